@@ -1,0 +1,176 @@
+/* Skip-gram and CBOW (Mikolov et al. 2013). They differ only in how a window becomes input rows. */
+#include "words/passage.h"
+#include "words/targets.h"
+
+typedef struct {
+    block b;
+    float **context; /* CBOW: the rows behind the input */
+    int size, ready;
+} step;
+
+/* Each step is taken one turn after it is scored, while the next one waits for its sigmoid. */
+typedef struct {
+    learner learn;
+    step *now, *before;
+    float *gradient, *zeros;
+    matrix inputs;
+} worker;
+
+FE_INLINE void next_turn(worker *w) {
+    step *taken = w->before;
+    taken->ready = 0;
+    w->before = w->now, w->now = taken;
+}
+
+FE_INLINE void take_skip_gram(worker *w) {
+    if (w->before->ready) update(&w->learn, 2, &w->before->b, w->before->b.x);
+    next_turn(w);
+}
+
+/* Each context word predicts the centre, two at a time, against the same negatives (Ji et al. 2016). */
+FE_INLINE void skip_gram(worker *w, float **context, int n, const outputs *out, float rate) {
+    int stride = w->learn.stride;
+    context[n] = w->zeros; /* partners an odd one out */
+    for (int i = 0; i < n; i += 2) {
+        block *b = &w->now->b;
+        b->x[0] = context[i], b->x[1] = context[i + 1], b->out = out;
+        if (score(&w->learn, 2, b, i + 1 < n ? ALL_LANES : EVEN_LANES, rate)) w->now->ready = 1;
+        else for (int j = 0; j < 2; j++) scale_row(b->x[j], stride, rein_in(stride, 2, b->x[j], out));
+        take_skip_gram(w);
+    }
+}
+
+FE_INLINE void gather_columns(const step *s, float weight, ptrdiff_t k, int n) {
+    vec sum[8];
+    FE_UNROLL for (int c = 0; c < n; c++) sum[c] = vzero();
+    for (int i = 0; i < s->size; i++) {
+        const float *x = from(s->context[i], k);
+        FE_UNROLL for (int c = 0; c < n; c++) sum[c] = vadd(sum[c], vload(x + c * LANES));
+    }
+    float *hidden = from(s->b.x[0], k);
+    FE_UNROLL for (int c = 0; c < n; c++) vstore(hidden + c * LANES, vmul(sum[c], vset(weight)));
+}
+
+FE_INLINE void scatter_columns(const step *s, float *gradient, float weight, ptrdiff_t k, int n) {
+    vec change[8];
+    gradient = from(gradient, k);
+    FE_UNROLL for (int c = 0; c < n; c++) {
+        change[c] = vload(gradient + c * LANES);
+        vstore(gradient + c * LANES, vzero());
+    }
+    for (float **row = s->context, **end = row + s->size; row < end; row++) {
+        float *x = from(*row, k);
+        FE_UNROLL for (int c = 0; c < n; c++)
+            vstore(x + c * LANES, vfma(change[c], vset(weight), vload(x + c * LANES)));
+    }
+}
+
+FE_COLD void shrink_distinct(float *const *rows, int n, int stride, float factor) {
+    for (int i = 0; i < n; i++) {
+        int first = 0;
+        while (rows[first] != rows[i]) first++;
+        if (first == i) scale_row(rows[i], stride, factor);
+    }
+}
+
+FE_INLINE void take_cbow(worker *w, int mean) {
+    const step *s = w->before;
+    if (s->ready) {
+        update(&w->learn, 1, &s->b, &w->gradient);
+#define SCATTER(k, columns) scatter_columns(s, w->gradient, mean ? 1 : 1.0f / s->size, k, columns)
+        IN_STRIPS(w->learn.stride, 7, SCATTER);
+    }
+    next_turn(w);
+}
+
+/* The context's mean predicts the centre, and each row gets the whole gradient.
+ * As in gensim, a sum in place of the mean divides the gradient instead. */
+FE_INLINE void cbow(worker *w, int n, int mean, const outputs *out, float rate) {
+    int stride = w->learn.stride;
+    step *s = w->now;
+    s->size = n, s->b.out = out;
+#define GATHER(k, columns) gather_columns(s, mean ? 1.0f / n : 1, k, columns)
+    IN_STRIPS(stride, 7, GATHER);
+    if (score(&w->learn, 1, &s->b, ALL_LANES, rate)) s->ready = 1;
+    else shrink_distinct(s->context, n, stride, rein_in(stride, 1, s->b.x[0], out));
+    take_cbow(w, mean);
+}
+
+FE_INLINE void train_passage(const fe_word_plan *plan, const fe_chunk *chunk, const passage *text,
+                             worker *w, chooser *choose, int is_skip_gram, fe_tally *tally) {
+    int stride = plan->stride;
+    float slope = (chunk->last_rate - chunk->first_rate) / (text->end - text->first);
+    int64_t predictions = 0, scores = 0;
+    for (int i = text->first - AHEAD; i < text->end; i++) {
+        int next = i + AHEAD, entering = next + plan->window;
+        if (next < text->end)
+            choose_outputs(choose, plan, is_skip_gram ? 2 : 1, text->rows[next], outputs_at(choose, next));
+        if (entering < text->end) claim_row(row_of(&w->inputs, text->rows[entering], stride), stride);
+        if (i < text->first) continue;
+
+        span window = window_at(plan, text, i, &choose->random);
+        int n = window.end - window.first - 1;
+        if (n == 0) continue;
+        float **context = w->now->context;
+        for (int j = 0, p = window.first; j < n; j++, p++)
+            context[j] = row_of(&w->inputs, text->rows[p + (p >= i)], stride);
+
+        const outputs *out = outputs_at(choose, i);
+        float rate = chunk->first_rate + slope * (i - text->first);
+        if (is_skip_gram) skip_gram(w, context, n, out, rate);
+        else cbow(w, n, plan->mean, out, rate);
+        predictions += is_skip_gram ? n : 1;
+        scores += (int64_t)(is_skip_gram ? n : 1) * out->count;
+    }
+    if (is_skip_gram) take_skip_gram(w);
+    else take_cbow(w, plan->mean);
+    tally->loss += total_loss(&w->learn);
+    tally->predictions += predictions;
+    tally->scores += scores;
+    tally->words += text->end - text->first;
+}
+
+/* Inlined for each constant `is_skip_gram` and `stride`. */
+FE_INLINE int train_chunk(const fe_word_plan *shared, const fe_chunk *chunk, int is_skip_gram, int stride,
+                          fe_tally *tally) {
+    fe_word_plan plan = *shared; /* a local cannot change under a vector store */
+    plan.stride = stride;
+    fe_arena arena = {0};
+    float *scratch = chunk->scratch;
+    passage text = read_passage(shared, chunk, &arena);
+    chooser choose;
+    open_chooser(&choose, shared, chunk, &arena, &scratch);
+    step steps[2];
+    for (int i = 0; i < 2; i++)
+        steps[i] = (step){
+            .b.x[0] = FE_TAKE(&arena, float, stride),
+            .b.steps = FE_TAKE(&arena, float, 2 * most_outputs(shared) + SCORE_ROOM),
+            .context = FE_TAKE(&arena, float *, 2 * plan.window + 1),
+        };
+    worker w = {
+        .learn = {vset(1), vzero(), stride, plan.interleave, 0},
+        .now = steps,
+        .before = steps + 1,
+        .gradient = FE_TAKE(&arena, float, stride),
+        .zeros = FE_TAKE(&arena, float, stride),
+        .inputs = open_matrix(plan.inputs, stride, &scratch),
+    };
+    if (!arena.failed && text.end > text.first) {
+        train_passage(&plan, chunk, &text, &w, &choose, is_skip_gram, tally);
+        close_matrix(w.inputs, stride, plan.threads);
+        close_matrix(choose.words, stride, plan.threads);
+        close_matrix(choose.nodes, stride, plan.threads);
+    }
+    fe_arena_free(&arena);
+    return -arena.failed;
+}
+
+#define USUAL_STRIDE 112 /* of the default vector size; unrolling for it gains a tenth */
+
+int FE_NAME(fe_train_words)(const fe_word_plan *plan, const fe_chunk *chunk, fe_tally *tally) {
+    if (LANES >= 8 && plan->stride == USUAL_STRIDE)
+        return plan->skip_gram ? train_chunk(plan, chunk, 1, USUAL_STRIDE, tally)
+                               : train_chunk(plan, chunk, 0, USUAL_STRIDE, tally);
+    return plan->skip_gram ? train_chunk(plan, chunk, 1, plan->stride, tally)
+                           : train_chunk(plan, chunk, 0, plan->stride, tally);
+}

@@ -1,0 +1,116 @@
+#include "text/split.h"
+
+#define BATCH 512 /* bytes scanned before their tokens are looked up together */
+#define SLACK 16
+
+void fe_slice_free(fe_slice *slice) {
+    fe_table_free(&slice->fresh);
+    free(slice->ids);
+    free(slice->ends);
+    free(slice->text);
+    memset(slice, 0, sizeof *slice);
+}
+
+static int prepare(fe_slice *slice, int64_t size) {
+    if (size >= slice->room) {
+        fe_slice_free(slice);
+        int64_t room = size + size / 4 + 1;
+        slice->ids = malloc(room * sizeof *slice->ids);
+        slice->ends = malloc(room * sizeof *slice->ends);
+        slice->text = malloc(room + SLACK);
+        if (!slice->ids || !slice->ends || !slice->text) return -1;
+        slice->room = room;
+    }
+    fe_table_free(&slice->fresh);
+    slice->n_ids = slice->n_ends = 0;
+    return 0;
+}
+
+/* Token t is text[edges[2t]:edges[2t + 1]]. All slots are fetched before any is read. */
+static int look_up(const fe_table *known, const int64_t *edges, int tokens, fe_slice *slice) {
+    fe_slot signs[BATCH + 1];
+    for (int t = 0; t < tokens; t++) {
+        signs[t] = fe_sign(slice->text + edges[2 * t], edges[2 * t + 1] - edges[2 * t], SLACK);
+        fe_prefetch(known->slots + (fe_hash(signs[t]) & known->mask));
+    }
+    int32_t *ids = slice->ids + slice->n_ids;
+    for (int t = 0; t < tokens; t++) {
+        const uint8_t *key = slice->text + edges[2 * t];
+        int64_t size = edges[2 * t + 1] - edges[2 * t];
+        ids[t] = fe_probe(known, signs[t], key, size)->number - 1;
+        if (FE_RARELY(ids[t] < 0)) {
+            int32_t id = fe_table_add(&slice->fresh, key, size);
+            if (id < 0) return -1;
+            ids[t] = ~id;
+        }
+    }
+    slice->n_ids += tokens;
+    return 0;
+}
+
+static int split_lines(const fe_table *known, const uint8_t *in_token, int64_t size, fe_slice *slice) {
+    const uint8_t *text = slice->text;
+    int64_t edges[BATCH + 2], at = 0;
+    int inside = 0;
+    while (at <= size) { /* a space follows the text, and closes the last token */
+        int n = inside;
+        for (int64_t stop = FE_MIN(at + BATCH, size + 1); at < stop;) {
+            uint32_t code = text[at];
+            edges[n] = at++;
+            if (FE_RARELY(code >= 0x80)) {
+                int more = 1 + (code >= 0xe0) + (code >= 0xf0);
+                for (code &= 0x3f >> more; more--; at++) code = code << 6 | (text[at] & 0x3f);
+                code = FE_MIN(code, 0x10ffff);
+            }
+            n += in_token[code] ^ inside; /* no branch: token lengths cannot be predicted */
+            inside = in_token[code];
+            if (FE_RARELY(code == '\n')) slice->ends[slice->n_ends++] = slice->n_ids + n / 2;
+        }
+        if (look_up(known, edges, n / 2, slice)) return -1;
+        if (inside) edges[0] = edges[n - 1];
+    }
+    return 0;
+}
+
+static int split_framed(const fe_table *known, int64_t size, fe_slice *slice) {
+    const uint8_t *text = slice->text;
+    int64_t edges[2 * BATCH + 2] = {0};
+    for (int64_t at = 0; at < size;) {
+        int n = 0;
+        for (int64_t stop = FE_MIN(at + BATCH, size); at < stop; at++) {
+            edges[n + 1] = at;
+            edges[n + 2] = at + 1;
+            n += 2 * (text[at] == FE_TOKEN_END);
+            if (FE_RARELY(text[at] == FE_DOCUMENT_END)) {
+                slice->ends[slice->n_ends++] = slice->n_ids + n / 2;
+                edges[n] = at + 1;
+            }
+        }
+        if (look_up(known, edges, n / 2, slice)) return -1;
+        edges[0] = edges[n];
+    }
+    return 0;
+}
+
+int fe_split(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice) {
+    if (prepare(slice, size)) return -1;
+    uint8_t *copy = slice->text, shift = how.lower_ascii ? 'a' - 'A' : 0;
+    for (int64_t i = 0; i < size; i++) copy[i] = text[i] + ((uint8_t)(text[i] - 'A') < 26 ? shift : 0);
+    memset(copy + size, ' ', SLACK);
+    return how.in_token ? split_lines(known, how.in_token, size, slice) : split_framed(known, size, slice);
+}
+
+int fe_merge(fe_table *known, const fe_slice *slice, int32_t *ids) {
+    const fe_table *fresh = &slice->fresh;
+    int32_t *final = malloc((fresh->size + 1) * sizeof *final);
+    int failed = !final;
+    for (int64_t i = 0; i < fresh->size && !failed; i++) {
+        fe_table_expect(known, fresh, i);
+        final[i] = fe_table_add(known, fe_key(fresh, i), fe_key_size(fresh, i));
+        failed = final[i] < 0;
+    }
+    for (int64_t i = 0; i < slice->n_ids && !failed; i++)
+        ids[i] = slice->ids[i] < 0 ? final[~slice->ids[i]] : slice->ids[i];
+    free(final);
+    return -failed;
+}

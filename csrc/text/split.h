@@ -1,0 +1,33 @@
+/* Turning a slice of text into token ids. Threads share a table that none of them writes: keys
+ * that it lacks go into the slice's own table, and are merged afterwards in the order of the text. */
+#ifndef FE_TEXT_SPLIT_H
+#define FE_TEXT_SPLIT_H
+
+#include "text/table.h"
+
+/* Bytes that UTF-8 never uses. They frame tokens that arrive already split. */
+#define FE_INTEGER 0xfd /* starts an integer key, in decimal */
+#define FE_TOKEN_END 0xfe
+#define FE_DOCUMENT_END 0xff
+
+typedef struct {
+    fe_table fresh;
+    int32_t *ids;  /* an id of the shared table, or ~id for one of `fresh` */
+    int64_t *ends; /* for each document that ends here, the number of ids before its end */
+    uint8_t *text; /* a copy, which can be changed and read past its end */
+    int64_t n_ids, n_ends, room;
+} fe_slice;
+
+typedef struct {
+    /* For each code point, 1 if it belongs in a token; NULL if the text is framed tokens. */
+    const uint8_t *in_token;
+    int lower_ascii;
+} fe_splitting;
+
+/* Lines of valid UTF-8, or framed tokens, cut between tokens. Returns -1 if out of memory. */
+int fe_split(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice);
+/* Adds the slice's new keys to `known`, and writes its final ids. Returns -1 if out of memory. */
+int fe_merge(fe_table *known, const fe_slice *slice, int32_t *ids);
+void fe_slice_free(fe_slice *slice);
+
+#endif

@@ -1,0 +1,45 @@
+/* A thread's view of a weight matrix while it trains on one chunk.
+ *
+ * Rows are shared and updated without locks (Hogwild), except the few that every thread wants all
+ * the time: passing those between cores would cost more than the arithmetic. A thread trains its
+ * own copy of them, and the copies are averaged. Summing their changes would diverge. */
+#ifndef FE_WORDS_MATRIX_H
+#define FE_WORDS_MATRIX_H
+
+#include <string.h>
+
+#include "vector.h"
+#include "words/plan.h"
+
+typedef struct {
+    float *bases[2]; /* of the shared rows, and of the copies */
+    uint32_t hot;
+} matrix;
+
+FE_INLINE float *row_of(const matrix *m, uint32_t row, size_t stride) {
+    return m->bases[row < m->hot] + row * stride;
+}
+
+/* Takes room from `scratch` for the copies, and after them for the values they started from. */
+static matrix open_matrix(fe_weights weights, size_t stride, float **scratch) {
+    matrix m = {{weights.rows, *scratch}, weights.hot};
+    size_t size = weights.hot * stride;
+    if (size) {
+        memcpy(*scratch, weights.rows, size * sizeof(float));
+        memcpy(*scratch + size, *scratch, size * sizeof(float));
+        *scratch += 2 * size;
+    }
+    return m;
+}
+
+static void close_matrix(matrix m, size_t stride, int threads) {
+    size_t size = m.hot * stride;
+    float *shared = m.bases[0], *copy = m.bases[1];
+    for (size_t k = 0; k < size; k += LANES) {
+        fe_prefetch_write(shared + k + 512);
+        vec change = vsub(vload(copy + k), vload(copy + size + k));
+        vstore(shared + k, vfma(change, vset(1.0f / threads), vload(shared + k)));
+    }
+}
+
+#endif

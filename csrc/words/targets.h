@@ -1,0 +1,86 @@
+/* Choosing the output rows that stand for a word: itself and negatives, its Huffman path, or both. */
+#ifndef FE_WORDS_TARGETS_H
+#define FE_WORDS_TARGETS_H
+
+#include "arena.h"
+#include "words/block.h"
+#include "words/matrix.h"
+
+#define AHEAD 2  /* words for which outputs are chosen, and fetched, before their turn */
+#define RING 8   /* holds those, the current word's, and that of a step not yet taken */
+#define DRAWS 64 /* negatives drawn at once, so that their cache misses overlap */
+#define USES 4   /* times that a negative serves while its row is in cache */
+#define GAP 32   /* least number of words between those times */
+
+typedef struct {
+    outputs ring[RING];
+    matrix words, nodes;
+    float *spare_row;
+    fe_random random;
+    uint32_t draws[DRAWS], *pool;
+    unsigned draws_left, pool_size, cursor, served;
+} chooser;
+
+FE_INLINE int most_outputs(const fe_word_plan *plan) { return 1 + plan->negative + plan->deepest + 1; }
+
+static void draw_negatives(chooser *c, const fe_alias *noise, uint32_t words, uint32_t *draws, unsigned n) {
+    fe_random random = c->random;
+    for (unsigned i = 0; i < n; i++) draws[i] = fe_draw(noise, words, fe_random_next(&random));
+    c->random = random;
+}
+
+static void open_chooser(chooser *c, const fe_word_plan *plan, const fe_chunk *chunk, fe_arena *arena,
+                         float **scratch) {
+    *c = (chooser){.random = {fe_random_at(~plan->seed, chunk->begin), 0}};
+    c->words = open_matrix(plan->word_outputs, plan->stride, scratch);
+    c->nodes = open_matrix(plan->node_outputs, plan->stride, scratch);
+    c->spare_row = FE_TAKE(arena, float, plan->stride);
+    for (int i = 0; i < RING; i++) {
+        c->ring[i].rows = FE_TAKE(arena, float *, most_outputs(plan));
+        c->ring[i].signs = FE_TAKE(arena, float, 2 * most_outputs(plan) + SCORE_ROOM);
+    }
+    /* Negatives are served round a pool. A lap is longer than a window, so no input meets the same
+     * draw twice. It is one more than a multiple of USES, so each slot in turn is renewed. */
+    int64_t lap = FE_MIN(FE_MAX(GAP, 2 * plan->window + 1), chunk->end - chunk->begin);
+    c->pool_size = (unsigned)(lap * plan->negative / USES + 1) * USES + 1;
+    c->pool = FE_TAKE(arena, uint32_t, c->pool_size);
+    if (c->pool && plan->negative) draw_negatives(c, plan->noise, plan->words, c->pool, c->pool_size);
+}
+
+FE_INLINE uint32_t next_negative(chooser *c, const fe_word_plan *plan) {
+    uint32_t *slot = c->pool + c->cursor;
+    if (++c->cursor == c->pool_size) c->cursor = 0;
+    if (++c->served % USES == 0) {
+        if (FE_RARELY(!c->draws_left)) draw_negatives(c, plan->noise, plan->words, c->draws, c->draws_left = DRAWS);
+        *slot = c->draws[--c->draws_left];
+    }
+    return *slot;
+}
+
+FE_INLINE outputs *outputs_at(chooser *c, unsigned position) { return c->ring + position % RING; }
+
+FE_INLINE void place(outputs *out, int width, int j, float *row, float sign) {
+    out->rows[j] = row;
+    for (int i = 0; i < width; i++) out->signs[width * j + i] = sign;
+}
+
+FE_INLINE void choose_outputs(chooser *c, const fe_word_plan *plan, int width, uint32_t word, outputs *out) {
+    int n = 0, stride = plan->stride;
+    if (plan->negative) {
+        place(out, width, n++, claim_row(row_of(&c->words, word, stride), stride), 1);
+        for (int j = 0; j < plan->negative; j++) {
+            uint32_t other = next_negative(c, plan);
+            place(out, width, n++, claim_row(row_of(&c->words, other, stride), stride), -1);
+            if (FE_RARELY(other == word)) n--;
+        }
+    }
+    if (plan->word_links) {
+        uint32_t link = plan->word_links[word];
+        for (int left = plan->depths[word]; left > 0; left--, link = plan->node_links[link / 2])
+            place(out, width, n++, claim_row(row_of(&c->nodes, link / 2, stride), stride), 1 - 2 * (float)(link % 2));
+    }
+    place(out, width, n, c->spare_row, 0);
+    out->count = n;
+}
+
+#endif

@@ -1,0 +1,27 @@
+"""Text to vectors, many times faster at equal quality."""
+
+from typing import TYPE_CHECKING
+
+from fastembed.runtime.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from fastembed.loading import load as load
+    from fastembed.models.word2vec import Word2Vec as Word2Vec
+    from fastembed.text.corpus import Corpus as Corpus
+    from fastembed.text.vocabulary import Vocabulary as Vocabulary
+    from fastembed.training.callbacks import CallbackAny2Vec as CallbackAny2Vec
+    from fastembed.vectors.keyed import KeyedVectors as KeyedVectors
+    from fastembed.vectors.nearest import nearest as nearest
+
+__version__ = "0.1.0"
+
+__all__, __getattr__, __dir__ = lazy_names(
+    __name__,
+    CallbackAny2Vec="training.callbacks",
+    Corpus="text.corpus",
+    KeyedVectors="vectors.keyed",
+    Vocabulary="text.vocabulary",
+    Word2Vec="models.word2vec",
+    load="loading",
+    nearest="vectors.nearest",
+)

@@ -1,0 +1,1 @@
+"""Compiled loops over arrays. Callers validate; nothing here is public."""

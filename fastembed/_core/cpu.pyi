@@ -1,0 +1,3 @@
+SUPPORTED: tuple[str, ...]
+
+def instruction_set() -> str: ...

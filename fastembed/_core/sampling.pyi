@@ -1,0 +1,7 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def alias_table(weights: NDArray[np.float64]) -> NDArray[np.uint32]: ...
+def huffman_tree(
+    counts: NDArray[np.int64],
+) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.uint8], NDArray[np.uint8]]: ...

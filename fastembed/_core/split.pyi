@@ -1,0 +1,17 @@
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastembed._core.job import Job
+from fastembed._core.keys import KeyTable
+
+class Splitter(Job):
+    def __init__(
+        self, keys: KeyTable, in_token: NDArray[np.uint8] | None, lower_ascii: bool, workers: int
+    ) -> None: ...
+    def load(self, block: bytes) -> None: ...
+    def collect(self, before: int) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
+
+def last_break(text: bytes, framed: bool) -> int: ...
+def rewrite_non_ascii(block: bytes, rewrite: Callable[[bytes], bytes]) -> bytes: ...

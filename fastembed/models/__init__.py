@@ -1,0 +1,15 @@
+"""The models, under the names that gensim's `models` package has."""
+
+from typing import TYPE_CHECKING
+
+from fastembed.runtime.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from fastembed.models.word2vec import Word2Vec as Word2Vec
+    from fastembed.vectors.keyed import KeyedVectors as KeyedVectors
+
+__all__, __getattr__, __dir__ = lazy_names(
+    __name__,
+    KeyedVectors="vectors.keyed",
+    Word2Vec="models.word2vec",
+)

@@ -1,0 +1,1 @@
+"""What every job needs from the process: threads, memory, progress and checked arguments."""

@@ -1,0 +1,1 @@
+"""Opening paths, atomic writes and the model file."""

@@ -1,0 +1,98 @@
+"""Finding and opening what a path names: local or remote, compressed or not."""
+
+import errno
+import glob
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO
+
+from fastembed.runtime.extras import needs_extra
+
+Path = str | os.PathLike[str]
+
+COMPRESSIONS = (".bz2", ".gz", ".lz4", ".xz", ".zst")
+
+
+def name_of(path: Path) -> str:
+    return os.path.expanduser(os.fsdecode(path))
+
+
+def is_url(name: str) -> bool:
+    return bool(re.match(r"[a-zA-Z][a-zA-Z0-9+]+://", name)) and not os.path.exists(name)
+
+
+def suffixes(name: str) -> tuple[str, str]:
+    """The endings that give the format and the compression: (".jsonl", ".gz"). Either may be ""."""
+    name = name.partition("?")[0] if name.startswith(("http://", "https://")) else name
+    stem, last = os.path.splitext(name.lower())
+    return (os.path.splitext(stem)[1], last) if last in COMPRESSIONS else (last, "")
+
+
+def is_plain(name: str) -> bool:
+    return not is_url(name) and not suffixes(name)[1]
+
+
+def expand(path: Path) -> list[str]:
+    """The files that a file, folder, glob or URL stands for, in a fixed order."""
+    name = name_of(path)
+    if is_url(name):
+        return [name]
+    matches = [name] if os.path.exists(name) else glob.glob(name, recursive=True)
+    files = {file for match in matches for file in _files_under(match)}
+    if not files:
+        cause = "No files in" if matches else "No such file, folder or match for"
+        shown = name if len(name) < 300 else name[:300] + "..."
+        raise FileNotFoundError(errno.ENOENT, cause, shown)
+    return sorted(files)
+
+
+def _files_under(name: str) -> Iterator[str]:
+    if not os.path.isdir(name):
+        yield name
+        return
+    for entry in os.listdir(name):
+        if not entry.startswith("."):
+            yield from _files_under(os.path.join(name, entry))
+
+
+def open_stream(target: str | IO[bytes], mode: str, name: str) -> IO[bytes]:
+    """A URL or an open file, through the compression that `name` ends in."""
+    import smart_open
+
+    with needs_extra("remote", f"opening {name}"):
+        return smart_open.open(target, mode, compression=suffixes(name)[1] or "disable")
+
+
+@contextmanager
+def open_input(path: Path) -> Iterator[IO[bytes]]:
+    name = name_of(path)
+    with ExitStack() as stack:
+        stream = name if is_url(name) else stack.enter_context(open(name, "rb"))
+        if not isinstance(stream, str) and is_plain(name):
+            yield stream
+            return
+        try:
+            yield stack.enter_context(open_stream(stream, "rb", name))
+        except Exception as error:
+            # Each decompressor has errors of its own, and none of them names the file.
+            own = isinstance(error, ValueError | TypeError | ImportError | MemoryError)
+            if own:
+                raise
+            raise OSError(f"{name} cannot be read, or is damaged: {error}") from error
+
+
+@contextmanager
+def plain_copy(path: Path) -> Iterator[str]:
+    """The name of a local, uncompressed file with the same content."""
+    if is_plain(name_of(path)):
+        yield name_of(path)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        name = os.path.join(folder, "copy")
+        with open(name, "wb") as copy, open_input(path) as stream:
+            shutil.copyfileobj(stream, copy)
+        yield name

@@ -1,0 +1,1 @@
+"""Text, read once into integer ids."""

@@ -1,0 +1,182 @@
+"""A text, read once into integer ids."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastembed._core.ids import Counter, renumber
+from fastembed._core.keys import KeyTable
+from fastembed.runtime.checks import optional_whole, whole
+from fastembed.runtime.progress import progress_bar
+from fastembed.runtime.resources import worker_count
+from fastembed.storage.model_file import State
+from fastembed.storage.saved import Saved, keys_state, stored_array, stored_keys
+from fastembed.storage.spool import Spool
+from fastembed.text.reading import Encoded, encode
+from fastembed.text.sources import Source, open_source
+from fastembed.text.tokenizers import Tokenize, tokenizer_name
+from fastembed.text.vocabulary import Key, Vocabulary, by_falling_count
+
+BATCH = 1 << 20  # tokens handled at once when selecting
+
+
+class Corpus(Saved):
+    """Documents as token ids: read once, and used by any number of models.
+
+    Args:
+        source: a file, folder, glob or URL, compressed or not, with a document on each line; a
+            list of paths; an open file; an iterable of texts or of token lists; or a 2-D integer
+            array, in which negative values are padding.
+        tokenize: "whitespace" is `str.split`; "words" applies NFC, lower-cases, and keeps runs of
+            letters, digits and combining marks. In Python, also a function from text to tokens.
+        field: read JSON Lines, and take the text from this field.
+        encoding: the encoding of the files.
+        errors: what to do with bytes that do not decode, as in `open`.
+        workers: threads; by default, every usable core.
+        progress: whether to show a bar; by default, only to a person who is watching.
+    """
+
+    kind = "Corpus"
+
+    def __init__(
+        self,
+        source: Source,
+        *,
+        tokenize: Tokenize = "whitespace",
+        field: str | None = None,
+        encoding: str = "utf-8",
+        errors: str = "strict",
+        workers: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        threads = worker_count(workers)
+        feed = open_source(source, tokenize, field, encoding, errors)
+        with progress_bar(progress, "reading", None, "words") as bar:
+            self._hold(encode(feed, threads, bar), feed.tokenize, workers)
+
+    def _hold(self, encoded: Encoded, tokenize: Tokenize | None, workers: int | None) -> None:
+        self._encoded, self._workers, self._trusted = encoded, workers, True
+        self.tokenize = tokenize
+        """How the text was split; None if it came as tokens."""
+
+    @classmethod
+    def from_encoded(
+        cls, encoded: Encoded, tokenize: Tokenize | None, workers: int | None = None
+    ) -> Self:
+        """Wrap ids made elsewhere. They are checked at their first use."""
+        corpus = cls.__new__(cls)
+        corpus._hold(encoded, tokenize, workers)
+        corpus._trusted = False
+        return corpus
+
+    @property
+    def encoded(self) -> Encoded:
+        """The keys, ids and offsets, safe to give to a kernel."""
+        if not self._trusted:
+            _check(self._encoded)
+            self._trusted = True
+        return self._encoded
+
+    @property
+    def table(self) -> KeyTable:
+        return self._encoded.keys
+
+    @property
+    def n_tokens(self) -> int:
+        return len(self._encoded.ids)
+
+    @cached_property
+    def counts(self) -> NDArray[np.int64]:
+        """How often each key of `table` occurs."""
+        counter = Counter(self.encoded.ids, len(self.table), worker_count(self._workers))
+        counter.run()
+        return np.asarray(counter.counts.sum(axis=0))
+
+    def vocabulary(self, min_count: int = 1, max_size: int | None = None) -> Vocabulary:
+        """The words that occur `min_count` times, by falling count and then first appearance."""
+        min_count = whole("min_count", min_count, 0)
+        max_size = optional_whole("max_size", max_size, 1)
+        ids = by_falling_count(self.counts, self.counts >= min_count)[:max_size]
+        return Vocabulary(self.table.take(ids), self.counts[ids])
+
+    def rows_in(self, keys: KeyTable) -> NDArray[np.int32]:
+        """For each of our ids, its id among `keys`, or -1."""
+        return keys.find_all(self.table)
+
+    def __len__(self) -> int:
+        return len(self._encoded.offsets) - 1
+
+    def __iter__(self) -> Iterator[list[Key]]:
+        keys, ids, offsets = self.encoded
+        for start, end in pairwise(offsets):
+            yield keys.tolist(ids[start:end])
+
+    @overload
+    def __getitem__(self, index: int | np.integer[Any]) -> list[Key]: ...
+    @overload
+    def __getitem__(self, index: slice | Sequence[int] | np.ndarray) -> Self: ...
+    def __getitem__(self, index: Any) -> list[Key] | Self:
+        """One document's tokens; or for a slice, indices or a mask, a smaller `Corpus`."""
+        offsets = self.encoded.offsets
+        try:
+            starts, ends = offsets[:-1][index], offsets[1:][index]
+        except IndexError as error:
+            raise IndexError(f"a corpus of {len(self):,} documents: {error}") from None
+        if starts.ndim == 0:
+            return self.table.tolist(self.encoded.ids[starts:ends])
+        selection = _select(self.encoded, starts.flatten(), ends.flatten())
+        return self.from_encoded(selection, self.tokenize, self._workers)
+
+    def __repr__(self) -> str:
+        return f"<Corpus: {len(self):,} documents, {self.n_tokens:,} tokens>"
+
+    def _summary(self) -> dict[str, object]:
+        sizes = {"documents": len(self), "tokens": self.n_tokens, "keys": len(self.table)}
+        return {**sizes, "tokenize": self.tokenize}
+
+    def _state(self) -> State:
+        keys, ids, offsets = self.encoded
+        name = tokenizer_name(self.tokenize)
+        return {"keys": keys_state(keys), "ids": ids, "offsets": offsets, "tokenize": name}
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        ids = stored_array(state, "ids", np.int32, None)
+        offsets = stored_array(state, "offsets", np.int64, None)
+        if offsets[0] != 0 or offsets[-1] != len(ids):
+            raise ValueError("the documents do not cover the tokens")
+        ids.flags.writeable = offsets.flags.writeable = False
+        encoded = Encoded(stored_keys(state["keys"]), ids, offsets)
+        return cls.from_encoded(encoded, tokenizer_name(state["tokenize"]))
+
+
+def as_corpus(source: Source, workers: int | None, progress: bool | None) -> Corpus:
+    if isinstance(source, Corpus):
+        return source
+    return Corpus(source, workers=workers, progress=progress)
+
+
+def _check(encoded: Encoded) -> None:
+    keys, ids, offsets = encoded
+    if offsets[0] != 0 or offsets[-1] != len(ids) or (offsets[1:] < offsets[:-1]).any():
+        raise ValueError("the corpus is damaged: its documents are out of order")
+    if len(ids) and ids.view(np.uint32).max() >= len(keys):
+        raise ValueError("the corpus is damaged: it has ids that belong to no key")
+
+
+def _select(encoded: Encoded, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> Encoded:
+    """Some documents, just as if only they had been read."""
+    offsets = np.concatenate([np.zeros(1, np.int64), np.cumsum(ends - starts)])
+    numbers, used = np.full(len(encoded.keys), -1, np.int32), 0
+    ids = Spool(np.int32)
+    cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], BATCH))
+    for first, end in pairwise([*cuts, len(starts)]):
+        batch = np.empty(offsets[end] - offsets[first], np.int32)
+        used = renumber(encoded.ids, starts[first:end], ends[first:end], numbers, used, batch)
+        ids.append(batch)
+    present = np.flatnonzero(numbers >= 0)
+    return Encoded(encoded.keys.take(present[np.argsort(numbers[present])]), ids.finish(), offsets)

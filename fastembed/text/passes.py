@@ -1,0 +1,89 @@
+"""Reading a source once where that is safe, and again where it changes between passes."""
+
+import os
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from fastembed.storage.paths import expand
+from fastembed.text.corpus import Corpus, as_corpus
+from fastembed.text.documents import is_missing, tokens_of
+from fastembed.text.sources import Source
+
+COMPARED = 10_000  # tokens and documents at the start of a second pass
+
+
+class Passes:
+    """The corpus of each pass over a source. `corpus` is the latest."""
+
+    def __init__(self, source: Source, workers: int | None, progress: bool | None) -> None:
+        self._source, self._workers = source, workers
+        self._stamp = _stamp(source)
+        self.corpus = as_corpus(source, workers, progress)
+        self._unread = True
+        self._changes = None if _is_own_iterable(source) else False
+
+    def still_describes(self, source: Source) -> bool:
+        """Whether a later call that is given `source` may use these ids."""
+        if self._stamp is not None:
+            return self._stamp == _stamp(source)
+        # A list or an array may have been edited anywhere since, and reading it again is quick.
+        return source is self._source and not _is_container(source)
+
+    def skip(self) -> None:
+        """Count the pass that has been read as used, so that the source may have moved on."""
+        self._unread = False
+
+    def next(self) -> Corpus:
+        if self._unread:
+            self._unread = False
+        elif self._changes is not False:
+            documents: Iterator[Any] = iter(self._source)  # type: ignore[arg-type]
+            start: list[Any] = []
+            if self._changes is None:
+                self._changes = _starts_differently(documents, self.corpus, start)
+            if self._changes:
+                self.corpus = Corpus(chain(start, documents), workers=self._workers, progress=False)
+        return self.corpus
+
+
+def _stamp(source: Source) -> list[object] | None:
+    """Changes when the files behind a path do; None for other sources."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    stamp: list[object] = []
+    for name in expand(source):
+        stamp.append(name)
+        if os.path.isfile(name):
+            status = os.stat(name)
+            stamp += status.st_ino, status.st_size, status.st_mtime_ns
+    return stamp
+
+
+def _is_container(source: object) -> bool:
+    """A built-in collection, an array or a column: every pass over it is the same."""
+    built_in = type(source).__module__ in ("builtins", "collections")
+    return (built_in and not isinstance(source, Iterator)) or hasattr(source, "__array__")
+
+
+def _is_own_iterable(source: object) -> bool:
+    fixed = isinstance(source, str | os.PathLike | Corpus) or hasattr(source, "read")
+    spent = type(source).__module__ in ("builtins", "itertools") and isinstance(source, Iterator)
+    return not (fixed or spent or _is_container(source))
+
+
+def _starts_differently(documents: Iterator[Any], corpus: Corpus, start: list[Any]) -> bool:
+    """Reads the first documents of a new pass into `start`. An empty pass is a spent iterator."""
+    budget = COMPARED
+    for number, document in enumerate(documents):
+        if isinstance(document, os.PathLike):
+            return False
+        is_text = isinstance(document, str)
+        tokens = document.split() if is_text else tokens_of(document, number)
+        start.append(document if is_text or is_missing(document) else tokens)
+        if number == len(corpus) or tokens != corpus[number]:
+            return True
+        budget -= 1 + len(tokens)
+        if budget < 0:
+            return False
+    return len(start) not in (0, len(corpus))

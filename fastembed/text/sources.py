@@ -1,0 +1,111 @@
+"""Telling what kind of source a corpus was given, and refusing those that would mislead."""
+
+import codecs
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastembed.storage.paths import expand
+from fastembed.text import documents
+from fastembed.text.decoding import File, lines_of
+from fastembed.text.files import Files
+from fastembed.text.tokenizers import TOKENIZERS, Tokenize, Tokenizer, check_tokenize, to_utf8
+
+Source = str | os.PathLike[str] | Iterable[Any]
+
+ARROW_BATCH = 10_000
+
+
+class Feed(NamedTuple):
+    """Bytes for the splitter: lines for `tokenizer`, or framed tokens if that is None."""
+
+    pieces: Iterable[bytes]
+    tokenizer: Tokenizer | None
+    tokenize: Tokenize | None
+
+
+def open_source(
+    source: Source, tokenize: Tokenize, field: str | None, encoding: str, errors: str
+) -> Feed:
+    check_tokenize(tokenize)
+    _check_codec(encoding, errors)
+    files: list[File] | None = None
+    if isinstance(source, str | os.PathLike):
+        files = [*expand(source)]
+    elif hasattr(source, "read"):
+        files = [source]  # type: ignore[list-item]
+        if isinstance(source.read(0), str) and (encoding, errors) != ("utf-8", "strict"):
+            raise ValueError("a text stream is decoded already: give encoding= and errors= to open()")
+    else:
+        first, items = _peek(_items(source))
+        if isinstance(first, os.PathLike):
+            files = [file for path in items for file in expand(path)]
+    if files is not None:
+        return _from_files(Files(files, field, encoding, errors), tokenize)
+
+    if (field, encoding, errors) != (None, "utf-8", "strict"):
+        raise ValueError("field=, encoding= and errors= apply only to files")
+    if isinstance(first, str | None):
+        return _from_texts(documents.texts_of(items), tokenize)
+    if tokenize != "whitespace":
+        raise ValueError("tokenize= applies to raw text, and these documents are tokens already")
+    if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "iu":
+        return Feed(documents.row_pieces(np.asarray(source)), None, None)
+    return Feed(documents.token_pieces(items), None, None)
+
+
+def _check_codec(encoding: str, errors: str) -> None:
+    try:
+        "".encode(encoding)
+        codecs.lookup_error(errors)
+    except LookupError as error:
+        raise ValueError(f"{error}: see encoding= and errors=") from None
+
+
+def _from_files(files: Files, tokenize: Tokenize) -> Feed:
+    if files.field is not None:
+        return _from_texts(files.field_values(), tokenize)
+    if isinstance(tokenize, str):
+        return Feed(map(to_utf8, files.pieces()), TOKENIZERS[tokenize](), tokenize)
+    return _from_texts(lines_of(files.pieces()), tokenize)
+
+
+def _from_texts(texts: Iterable[str], tokenize: Tokenize) -> Feed:
+    if isinstance(tokenize, str):
+        return Feed(documents.text_pieces(texts), TOKENIZERS[tokenize](), tokenize)
+    return Feed(documents.token_pieces(documents.tokenized(texts, tokenize)), None, tokenize)
+
+
+def _items(source: Any) -> Iterator[object]:
+    kind = type(source).__name__
+    if hasattr(type(source), "columns") or hasattr(type(source), "column_names"):
+        raise TypeError(f"a whole {kind} is not a corpus: pass its text column, as in df['text']")
+    if hasattr(source, "to_pylist"):  # iterating an Arrow column would give Arrow's own scalars
+        starts = range(0, len(source), ARROW_BATCH)
+        return chain.from_iterable(source.slice(i, ARROW_BATCH).to_pylist() for i in starts)
+    if isinstance(source, Mapping):
+        raise TypeError(f"a {kind} is not a corpus: pass its values()")
+    if isinstance(source, bytes) or not (hasattr(source, "__iter__") or hasattr(source, "__getitem__")):
+        raise TypeError(f"a corpus is a path, a stream, or texts or token lists, not {kind}")
+    return iter(source)
+
+
+def _peek(items: Iterator[object]) -> tuple[object, Iterator[Any]]:
+    """The first document that is not missing, and all the documents."""
+    seen: list[object] = []
+    first = None
+    for item in items:
+        seen.append(item)
+        if not documents.is_missing(item):
+            first = item if first is None else first
+            if not (isinstance(item, str) and os.path.isfile(item)):
+                return first, chain(seen, items)
+    if first is not None:
+        raise ValueError(
+            f"every str in the corpus names a file, such as {first!r}, but a str there is a text. "
+            "To read the files, pass a list of pathlib.Path, a folder or a glob"
+        )
+    return None, iter(seen)

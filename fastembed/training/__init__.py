@@ -1,0 +1,1 @@
+"""What the trained models share: settings, weights, epochs and callbacks."""

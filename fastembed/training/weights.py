@@ -1,0 +1,66 @@
+"""Weight matrices: contiguous for users, and spread onto cache lines, in place, for kernels."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from fastembed._core.rows import respace
+from fastembed.runtime.resources import usable_memory
+from fastembed.vectors.nearest import Floats
+
+LINE = 16  # floats
+
+
+class _Room(np.ndarray):
+    """Marks a buffer that has room for its rows to be spread."""
+
+
+def stride_for(size: int) -> int:
+    return -(-size // LINE) * LINE
+
+
+def check_fit(rows: int, size: int, remedy: str) -> None:
+    needed, usable = 4 * rows * stride_for(size), usable_memory()
+    if needed > usable:
+        raise MemoryError(
+            f"the weights need {needed / 1e9:,.1f} GB, and this process may use "
+            f"{usable / 1e9:,.1f} GB: {remedy}"
+        )
+
+
+def zeros(rows: int, size: int, start: Floats | None = None) -> Floats:
+    """A matrix that `spread` accepts, whose first rows are a copy of `start`."""
+    room = _Room(rows * stride_for(size) + LINE, np.float32)
+    room.fill(0)
+    matrix: Floats = np.ndarray((rows, size), np.float32, room, -room.ctypes.data % (4 * LINE))
+    if start is not None:
+        matrix[: len(start)] = start
+    return matrix
+
+
+def fill_uniform(matrix: Floats, bound: float, random: np.random.Generator) -> None:
+    random.random(out=matrix, dtype=np.float32)
+    matrix -= 0.5
+    matrix *= 2 * bound
+
+
+def trainable(matrix: Floats) -> Floats:
+    """The matrix itself if `zeros` made it, or else a copy: it was loaded, mapped or assigned."""
+    room, (rows, size) = matrix.base, matrix.shape
+    ours = isinstance(room, _Room) and room.size == rows * stride_for(size) + LINE
+    return matrix if ours and matrix.flags.writeable else zeros(rows, size, matrix)
+
+
+@contextmanager
+def spread(matrix: Floats) -> Iterator[Floats]:
+    """A trainable matrix with its rows padded by zeros. `matrix` is scrambled meanwhile."""
+    room, (rows, size) = matrix.base, matrix.shape
+    assert isinstance(room, _Room)
+    stride = stride_for(size)
+    flat: Floats = np.ndarray(rows * stride, np.float32, room, matrix.ctypes.data - room.ctypes.data)
+    try:
+        respace(flat, rows, size, size, stride)
+        yield flat.reshape(rows, stride)
+    finally:
+        respace(flat, rows, size, stride, size)

@@ -1,0 +1,1 @@
+"""The vector store, and what is done with vectors after training."""

@@ -1,0 +1,140 @@
+"""Scoring vectors on word analogies and on human judgements of similarity."""
+
+import csv
+import math
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from fastembed.runtime.checks import optional_whole
+from fastembed.text.decoding import File, file_name, numbered_lines
+from fastembed.vectors.nearest import nearest, unit
+from fastembed.vectors.queries import cosines
+from fastembed.vectors.store import VectorStore
+
+Question = tuple[str, ...]
+Section = dict[str, Any]
+
+CANDIDATES = 8  # enough to look past the question's own words, in their several cases
+
+
+class Words:
+    """The most frequent keys, spelled as a test set is matched against them."""
+
+    def __init__(self, store: VectorStore, limit: int | None, case_insensitive: bool) -> None:
+        self.spell = str.upper if case_insensitive else str
+        limit = optional_whole("restrict_vocab", limit, 1)
+        self.vectors = store._matrix()[:limit]
+        self.spellings = [self.spell(str(key)) for key in store._index.first(limit)]
+        rows = reversed(range(len(self.spellings)))
+        self.rows = dict(zip(reversed(self.spellings), rows, strict=True))
+
+    def vectors_of(self, words: list[str]) -> np.ndarray:
+        return self.vectors[[self.rows[word] for word in words]]
+
+
+def _content(file: File, encoding: str) -> Iterator[tuple[int, str]]:
+    lines = numbered_lines(file, encoding)
+    return ((number, line) for number, line in lines if not line.startswith("#"))
+
+
+def holds_analogies(file: File, encoding: str) -> bool:
+    return next(_content(file, encoding), (0, ""))[1].lstrip().startswith(":")
+
+
+def _read_analogies(file: File, encoding: str, words: Words) -> list[tuple[str, list[Question]]]:
+    sections: list[tuple[str, list[Question]]] = []
+    for number, line in numbered_lines(file, encoding):
+        question = tuple(words.spell(line).split())
+        if question[0] == ":" or (question[0].startswith(":") and len(question) != 4):
+            sections.append((line.strip().lstrip(": \t"), []))
+        elif sections and len(question) == 4:
+            sections[-1][1].append(question)
+        elif not line.startswith("#"):
+            expected = f"4 words, not {len(question)}" if sections else "a heading, ': name'"
+            raise ValueError(f"{file_name(file)}, line {number}: expected {expected}")
+    if not any(questions for _, questions in sections):
+        raise ValueError(f"{file_name(file)} holds no analogies")
+    return sections
+
+
+def _answers(questions: list[Question], words: Words) -> Iterator[str | None]:
+    a, b, c = (unit(words.vectors_of([question[i] for question in questions])) for i in range(3))
+    candidates, _ = nearest(b - a + c, words.vectors, CANDIDATES)
+    for question, rows in zip(questions, candidates.tolist(), strict=True):
+        spellings = map(words.spellings.__getitem__, rows)
+        yield next((word for word in spellings if word not in question[:3]), None)
+
+
+def evaluate_analogies(
+    words: Words, file: File, encoding: str, count_unknown: bool
+) -> tuple[float, list[Section]]:
+    sections = _read_analogies(file, encoding, words)
+    known = [q for _, questions in sections for q in questions if all(w in words.rows for w in q)]
+    answers = dict(zip(known, _answers(known, words), strict=True))
+    results: list[Section] = []
+    for name, questions in sections:
+        results.append({"section": name, "correct": [], "incorrect": []})
+        for question in questions:
+            if count_unknown or question in answers:
+                verdict = "correct" if answers.get(question) == question[3] else "incorrect"
+                results[-1][verdict].append(question)
+    correct, incorrect = (
+        list(chain.from_iterable(result[verdict] for result in results))
+        for verdict in ("correct", "incorrect")
+    )
+    results.append({"section": "Total accuracy", "correct": correct, "incorrect": incorrect})
+    return len(correct) / max(1, len(correct) + len(incorrect)), results
+
+
+def _read_pairs(file: File, encoding: str, delimiter: str | None) -> Iterator[tuple[str, str, float]]:
+    is_first = True
+    for number, line in _content(file, encoding):
+        fields = _fields(line, delimiter)
+        if not fields:
+            continue
+        try:
+            a, b, text = fields
+            score = float(text)
+            if not (a and b and math.isfinite(score)):
+                raise ValueError
+            yield a, b, score
+        except ValueError:
+            is_heading = is_first and len(fields) == 3 and any(map(str.isalpha, fields[2]))
+            if not is_heading:
+                raise ValueError(
+                    f"{file_name(file)}, line {number}: expected two words and a number, "
+                    f"separated by delimiter={delimiter!r}, not {line!r:.80}"
+                ) from None
+        is_first = False
+
+
+def _fields(line: str, delimiter: str | None) -> list[str]:
+    quoted = delimiter is not None and len(delimiter) == 1 and '"' in line and len(line) < 10_000
+    cells = next(csv.reader([line], delimiter=str(delimiter))) if quoted else line.split(delimiter)
+    fields = [cell.strip() for cell in cells]
+    while fields and not fields[-1]:
+        fields.pop()
+    return fields
+
+
+def evaluate_pairs(
+    words: Words, file: File, encoding: str, delimiter: str | None, count_unknown: bool
+) -> tuple[Any, Any, float]:
+    from scipy import stats
+
+    pairs = [(words.spell(a), words.spell(b), s) for a, b, s in _read_pairs(file, encoding, delimiter)]
+    known = np.array([a in words.rows and b in words.rows for a, b, _ in pairs], bool)
+    found = [pair for pair, is_known in zip(pairs, known, strict=True) if is_known]
+    human, ours = np.array([pair[2] for pair in pairs]), np.zeros(len(pairs))
+    ours[known] = cosines(*(words.vectors_of([str(pair[i]) for pair in found]) for i in (0, 1)))
+    if not count_unknown:
+        human, ours = human[known], ours[known]
+    if len(set(human)) < 2 or len(set(ours)) < 2:
+        raise ValueError(
+            f"{file_name(file)}: a correlation needs two pairs whose scores differ, and the "
+            f"vectors know {len(found)} of its {len(pairs)} pairs"
+        )
+    return stats.pearsonr(human, ours), stats.spearmanr(human, ours), 100 * float(np.mean(~known))

@@ -1,0 +1,130 @@
+"""The keys of a vector store."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastembed._core.keys import KeyTable
+from fastembed.text.vocabulary import Key
+
+INTEGER_MARK = 0xFD  # starts an integer key in a table, and never occurs in UTF-8
+SUGGESTED_FROM = 100_000  # the most frequent keys
+
+
+class KeyIndex:
+    """Rows by key and keys by row.
+
+    A compiled table does the work until someone asks for the list or the dict. These can be edited
+    behind our back, so from then on only they are consulted.
+    """
+
+    def __init__(self, table: KeyTable) -> None:
+        self._table: KeyTable | None = table
+        self._keys: list[Key] = []
+        self._rows: dict[Key, int] = {}
+        self._has_integers: bool | None = None
+
+    def _expose(self) -> None:
+        table = self._table
+        if table is not None:
+            self._keys = table.tolist()
+            self._rows = _rows_of(self._keys)
+            self._table = None
+
+    @property
+    def keys(self) -> list[Key]:
+        self._expose()
+        return self._keys
+
+    @keys.setter
+    def keys(self, keys: Iterable[Key]) -> None:
+        self._keys = keys if isinstance(keys, list) else list(keys)
+        self._table = self._has_integers = None
+        rows = _rows_of(self._keys)
+        if rows != self._rows:
+            self._rows = rows
+
+    @property
+    def rows(self) -> dict[Key, int]:
+        self._expose()
+        return self._rows
+
+    @rows.setter
+    def rows(self, rows: dict[Key, int]) -> None:
+        self._expose()
+        self._rows, self._has_integers = rows, None
+        keys = sorted(rows, key=rows.__getitem__)
+        if keys != self._keys and _rows_of(keys) == rows:
+            self._keys = keys
+
+    def __len__(self) -> int:
+        return len(self._keys if self._table is None else self._table)
+
+    def find(self, key: Any) -> int:
+        """The key's row, or -1. Where no key is an integer, an integer is a row, as in gensim."""
+        row = self._rows.get(key, -1) if self._table is None else self._table.find(key)
+        if row < 0 and isinstance(key, int | np.integer) and 0 <= key < len(self):
+            if not self._any_integers() and isinstance(self.at([key])[0], str):
+                return int(key)
+        return row
+
+    def row(self, key: Any) -> int:
+        row = self.find(key)
+        if row < 0:
+            raise UnknownKeyError(key, self)
+        return row
+
+    def _any_integers(self) -> bool:
+        if self._has_integers is None:
+            if self._table is None:
+                self._has_integers = not all(isinstance(key, str) for key in self._keys)
+            else:
+                self._has_integers = INTEGER_MARK in self._table.arrays()[0]
+        return self._has_integers
+
+    def at(self, rows: ArrayLike) -> list[Key]:
+        if self._table is None:
+            return [self._keys[row] for row in np.asarray(rows).tolist()]
+        return self._table.tolist(rows)
+
+    def first(self, count: int | None) -> list[Key]:
+        return self.at(np.arange(len(self))[:count])
+
+    def table(self) -> KeyTable:
+        """The keys as they are now, for kernels and files. It must not be changed."""
+        if self._table is not None:
+            return self._table
+        table = KeyTable(self._keys)
+        if self._rows != _rows_of(self._keys):
+            raise ValueError(
+                "key_to_index and index_to_key no longer agree: each key needs one row of its own. "
+                "Assigning to index_to_key rebuilds both"
+            )
+        return table
+
+
+def _rows_of(keys: list[Key]) -> dict[Key, int]:
+    return dict(zip(keys, range(len(keys)), strict=True))
+
+
+class UnknownKeyError(KeyError):
+    """Looks for close keys only when it is shown: programs catch it in tight loops."""
+
+    def __init__(self, key: object, index: KeyIndex) -> None:
+        super().__init__(f"Key {key!r} not present")
+        self._key, self._index = key, index
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return KeyError, self.args
+
+    def __str__(self) -> str:
+        close = self._close_keys()
+        return f"{self.args[0]}{'. Did you mean ' + ', '.join(map(repr, close)) + '?' if close else ''}"
+
+    def _close_keys(self) -> list[Key]:
+        spellings = {str(key).casefold(): key for key in reversed(self._index.first(SUGGESTED_FROM))}
+        matches = difflib.get_close_matches(str(self._key)[:100].casefold(), spellings, 3, 0.75)
+        return [spellings[match] for match in matches]

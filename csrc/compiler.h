@@ -26,7 +26,7 @@
 #define FE_COLD static __attribute__((noinline, cold, unused))
 #define FE_RARELY(condition) __builtin_expect(!!(condition), 0)
 #ifdef __clang__
-#define FE_UNROLL _Pragma("unroll")
+#define FE_UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define FE_UNROLL _Pragma("GCC unroll 16")
 #endif

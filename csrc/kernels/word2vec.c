@@ -27,14 +27,17 @@ FE_INLINE void take_skip_gram(worker *w) {
     next_turn(w);
 }
 
-/* Each context word predicts the centre, two at a time, against the same negatives (Ji et al. 2016). */
+/* Each context word predicts the centre, two at a time, against the same negatives (Ji et al. 2016).
+ * Loss is measured on the first two. The others meet outputs just fitted to this window, so their
+ * loss would follow the learning rate, and rise as it falls. */
 FE_INLINE void skip_gram(worker *w, float **context, int n, const outputs *out, float rate) {
     int stride = w->learn.stride;
     context[n] = w->zeros; /* partners an odd one out */
     for (int i = 0; i < n; i += 2) {
         block *b = &w->now->b;
         b->x[0] = context[i], b->x[1] = context[i + 1], b->out = out;
-        if (score(&w->learn, 2, b, i + 1 < n ? ALL_LANES : EVEN_LANES, rate)) w->now->ready = 1;
+        const float *live = i + 1 < n ? ALL_LANES : EVEN_LANES;
+        if (score(&w->learn, 2, b, live, rate, i == 0)) w->now->ready = 1;
         else for (int j = 0; j < 2; j++) scale_row(b->x[j], stride, rein_in(stride, 2, b->x[j], out));
         take_skip_gram(w);
     }
@@ -91,7 +94,7 @@ FE_INLINE void cbow(worker *w, int n, int mean, const outputs *out, float rate) 
     s->size = n, s->b.out = out;
 #define GATHER(k, columns) gather_columns(s, mean ? 1.0f / n : 1, k, columns)
     IN_STRIPS(stride, 7, GATHER);
-    if (score(&w->learn, 1, &s->b, ALL_LANES, rate)) s->ready = 1;
+    if (score(&w->learn, 1, &s->b, ALL_LANES, rate, 1)) s->ready = 1;
     else shrink_distinct(s->context, n, stride, rein_in(stride, 1, s->b.x[0], out));
     take_cbow(w, mean);
 }
@@ -100,7 +103,7 @@ FE_INLINE void train_passage(const fe_word_plan *plan, const fe_chunk *chunk, co
                              worker *w, chooser *choose, int is_skip_gram, fe_tally *tally) {
     int stride = plan->stride;
     float slope = (chunk->last_rate - chunk->first_rate) / (text->end - text->first);
-    int64_t predictions = 0, scores = 0;
+    int64_t predictions = 0, measured = 0, scores = 0;
     for (int i = text->first - AHEAD; i < text->end; i++) {
         int next = i + AHEAD, entering = next + plan->window;
         if (next < text->end)
@@ -112,20 +115,22 @@ FE_INLINE void train_passage(const fe_word_plan *plan, const fe_chunk *chunk, co
         int n = window.end - window.first - 1;
         if (n == 0) continue;
         float **context = w->now->context;
-        for (int j = 0, p = window.first; j < n; j++, p++)
-            context[j] = row_of(&w->inputs, text->rows[p + (p >= i)], stride);
+        for (int j = 0, p = window.end - 1; j < n; j++, p--)
+            context[j] = row_of(&w->inputs, text->rows[p - (p <= i)], stride);
 
         const outputs *out = outputs_at(choose, i);
         float rate = chunk->first_rate + slope * (i - text->first);
         if (is_skip_gram) skip_gram(w, context, n, out, rate);
         else cbow(w, n, plan->mean, out, rate);
         predictions += is_skip_gram ? n : 1;
-        scores += (int64_t)(is_skip_gram ? n : 1) * out->count;
+        int first = is_skip_gram ? FE_MIN(n, 2) : 1;
+        measured += first, scores += first * out->count;
     }
     if (is_skip_gram) take_skip_gram(w);
     else take_cbow(w, plan->mean);
     tally->loss += total_loss(&w->learn);
     tally->predictions += predictions;
+    tally->measured += measured;
     tally->scores += scores;
     tally->words += text->end - text->first;
 }
@@ -157,9 +162,9 @@ FE_INLINE int train_chunk(const fe_word_plan *shared, const fe_chunk *chunk, int
     };
     if (!arena.failed && text.end > text.first) {
         train_passage(&plan, chunk, &text, &w, &choose, is_skip_gram, tally);
-        close_matrix(w.inputs, stride, plan.threads);
-        close_matrix(choose.words, stride, plan.threads);
-        close_matrix(choose.nodes, stride, plan.threads);
+        close_matrix(w.inputs, stride);
+        close_matrix(choose.words, stride);
+        close_matrix(choose.nodes, stride);
     }
     fe_arena_free(&arena);
     return -arena.failed;

@@ -48,7 +48,7 @@ static double total_loss(const learner *state) {
 
 /* Sets g for the n outputs from `first` on, and returns the lowest z. */
 FE_INLINE vec score_group(learner *state, int width, const block *b, const float *live,
-                          int first, int n, vec rate) {
+                          int first, int n, vec rate, int measure) {
     const outputs *out = b->out;
     vec dots[2 * GROUP];
     FE_UNROLL for (int p = 0; p < width * n; p++) dots[p] = vzero();
@@ -71,6 +71,7 @@ FE_INLINE vec score_group(learner *state, int width, const block *b, const float
         vstore(b->steps + width * first + p, vdiv(vmul(odds, vmul(rate, sign)), surprise));
         lowest = vmin(lowest, z);
 
+        if (!measure) continue;
         vec product = vmul(state->mantissas, surprise);
         state->exponents = vadd(state->exponents, vexponent(product));
         state->mantissas = vmantissa(product);
@@ -79,17 +80,18 @@ FE_INLINE vec score_group(learner *state, int width, const block *b, const float
 }
 
 /* Sets g for every output. Returns 0 if a score has run away, and the step must not be taken.
- * `live` is ALL_LANES, or EVEN_LANES if the second input is only a stand-in. */
-FE_INLINE int score(learner *state, int width, const block *b, const float *live, float rate) {
+ * `live` is ALL_LANES, or EVEN_LANES if the second input is only a stand-in.
+ * With `measure`, the loss is added up. */
+FE_INLINE int score(learner *state, int width, const block *b, const float *live, float rate, int measure) {
     const outputs *out = b->out;
     vec lowest = vzero(), rates = vset(rate);
     int j = 0;
     for (; out->count - j >= GROUP - 1; j += GROUP)
-        lowest = vmin(lowest, score_group(state, width, b, live, j, GROUP, rates));
+        lowest = vmin(lowest, score_group(state, width, b, live, j, GROUP, rates, measure));
     if (out->count - j > 2)
-        lowest = vmin(lowest, score_group(state, width, b, live, j, 4, rates));
+        lowest = vmin(lowest, score_group(state, width, b, live, j, 4, rates, measure));
     else if (out->count - j > 0)
-        lowest = vmin(lowest, score_group(state, width, b, live, j, 2, rates));
+        lowest = vmin(lowest, score_group(state, width, b, live, j, 2, rates, measure));
     if (FE_RARELY(state->interleave) && ++state->updates % state->interleave == 0) fe_yield();
     return !vany_less(lowest, vset(-RUNAWAY));
 }

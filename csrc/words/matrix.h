@@ -2,7 +2,7 @@
  *
  * Rows are shared and updated without locks (Hogwild), except the few that every thread wants all
  * the time: passing those between cores would cost more than the arithmetic. A thread trains its
- * own copy of them, and the copies are averaged. Summing their changes would diverge. */
+ * own copy of those, and merges it when the chunk ends. */
 #ifndef FE_WORDS_MATRIX_H
 #define FE_WORDS_MATRIX_H
 
@@ -32,13 +32,23 @@ static matrix open_matrix(fe_weights weights, size_t stride, float **scratch) {
     return m;
 }
 
-static void close_matrix(matrix m, size_t stride, int threads) {
-    size_t size = m.hot * stride;
-    float *shared = m.bases[0], *copy = m.bases[1];
-    for (size_t k = 0; k < size; k += LANES) {
-        fe_prefetch_write(shared + k + 512);
-        vec change = vsub(vload(copy + k), vload(copy + size + k));
-        vstore(shared + k, vfma(change, vset(1.0f / threads), vload(shared + k)));
+/* Adds each copy's change to the shared row, less the part of it that other threads have made
+ * meanwhile. Unrelated changes add up, and a correction that many threads found is made once.
+ * (A plain sum diverges on many threads, and an average costs quality.) */
+static void close_matrix(matrix m, size_t stride) {
+    for (size_t i = 0; i < m.hot; i++) {
+        float *shared = m.bases[0] + i * stride, *copy = m.bases[1] + i * stride, *start = copy + m.hot * stride;
+        vec square = vzero(), overlap = vzero();
+        for (size_t k = 0; k < stride; k += LANES) {
+            fe_prefetch_write(shared + k + 512);
+            vec ours = vsub(vload(copy + k), vload(start + k)), theirs = vsub(vload(shared + k), vload(start + k));
+            square = vfma(ours, ours, square), overlap = vfma(ours, theirs, overlap);
+        }
+        float whole = vsum(square), done = FE_MAX(0, vsum(overlap));
+        if (done >= whole) continue;
+        vec left = vset(1 - done / whole);
+        for (size_t k = 0; k < stride; k += LANES)
+            vstore(shared + k, vfma(vsub(vload(copy + k), vload(start + k)), left, vload(shared + k)));
     }
 }
 

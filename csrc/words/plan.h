@@ -25,7 +25,7 @@ typedef struct {
 
     /* Rows are `stride` floats apart, a multiple of 16, and zero past the vector's size. */
     fe_weights inputs, word_outputs, node_outputs;
-    int stride, threads;
+    int stride;
     uint32_t words;
 
     const fe_alias *noise;
@@ -49,8 +49,8 @@ typedef struct {
 } fe_chunk;
 
 typedef struct {
-    double loss;
-    int64_t predictions, scores, words;
+    double loss; /* summed over `measured` predictions, which made `scores` scores */
+    int64_t measured, scores, predictions, words;
 } fe_tally;
 
 /* Trains on one chunk and adds to `tally`. Returns -1 if out of memory. */

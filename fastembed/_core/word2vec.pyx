@@ -25,7 +25,7 @@ cdef extern from "words/plan.h" nogil:
         int64_t documents
         const fe_fate *fates
         fe_weights inputs, word_outputs, node_outputs
-        int stride, threads
+        int stride
         uint32_t words
         const fe_alias *noise
         int negative
@@ -43,14 +43,14 @@ cdef extern from "words/plan.h" nogil:
 
     ctypedef struct fe_tally:
         double loss
-        int64_t predictions, scores, words
+        int64_t measured, scores, predictions, words
 
     int fe_train_words(int isa, const fe_word_plan *plan, const fe_chunk *chunk, fe_tally *tally)
 
 # Tests set this to switch threads between scoring and updating, as more cores would.
 interleave = 0
 
-TALLY = np.dtype([("loss", "f8"), ("predictions", "i8"), ("scores", "i8"), ("words", "i8")])
+TALLY = np.dtype([("loss", "f8"), ("measured", "i8"), ("scores", "i8"), ("predictions", "i8"), ("words", "i8")])
 
 
 cdef class WordEpoch(Job):
@@ -75,7 +75,7 @@ cdef class WordEpoch(Job):
         self.results = self.tallies = np.zeros(self.threads, TALLY)
         self.plan.skip_gram, self.plan.mean = settings.sg, settings.cbow_mean
         self.plan.window, self.plan.shrink_windows = settings.window, settings.shrink_windows
-        self.plan.seed, self.plan.threads, self.plan.interleave = seed, self.threads, interleave
+        self.plan.seed, self.plan.interleave = seed, interleave
 
     def use_text(self, const int32_t[::1] ids not None, const int64_t[::1] offsets not None,
                  const uint32_t[:, ::1] fates not None):

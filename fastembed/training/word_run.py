@@ -27,7 +27,6 @@ RUNAWAY_LOSS = 2.0  # a score, where chance is 0.69
 ENOUGH_SCORES = 10_000
 HOT_SHARE = 1 / 600
 HOT_IN_CHUNK = 2
-HOT_IN_RUN = 10_000
 MOST_HOT = 512
 
 
@@ -45,14 +44,10 @@ def noise_probabilities(counts: NDArray[np.int64], exponent: float) -> NDArray[n
     return np.asarray(powers / powers.sum())
 
 
-def hot_rows(visits: NDArray[np.float64], chunk: int, per_thread: float) -> int:
-    """How many rows from the top each thread should train in a copy of its own.
-
-    `visits` is how often a token leads to each row, and `per_thread` the tokens that a thread trains
-    on in all. Copies are averaged, so a row qualifies only if one thread alone would train it well.
-    """
-    least = max(HOT_SHARE, HOT_IN_CHUNK / chunk, HOT_IN_RUN / per_thread)
-    return int(np.argmin([*(visits[:MOST_HOT] >= least), False]))
+def hot_rows(visits: NDArray[np.float64], chunk: int) -> int:
+    """How many top rows each thread should copy, given how often a token leads to each row."""
+    is_hot = visits[:MOST_HOT] >= max(HOT_SHARE, HOT_IN_CHUNK / chunk)
+    return int(np.argmin([*is_hot, False]))
 
 
 class WordRun(Run):
@@ -122,8 +117,7 @@ class WordRun(Run):
         job.use_text(corpus.encoded.ids, corpus.encoded.offsets, self._fates(corpus))
 
         def matrix(name: str) -> tuple[Floats, int]:
-            hot = hot_rows(self._visits[name], size, self.epochs * self.size / job.threads)
-            return self._open[name], hot if job.threads > 1 else 0
+            return self._open[name], hot_rows(self._visits[name], size) if job.threads > 1 else 0
 
         job.use_inputs(*matrix("vectors"))
         if self._noise is not None:
@@ -138,11 +132,12 @@ class WordRun(Run):
             raise ValueError(f"the corpus gave no tokens for epoch {number + 1}")
         job = self._job(number, corpus)
         job.run(report)
-        loss, predictions, scores, words = map(sum, zip(*job.tallies.tolist(), strict=True))
-        self._model.running_training_loss += loss
+        loss, measured, scores, predictions, words = map(sum, zip(*job.tallies.tolist(), strict=True))
+        mean = float(loss / max(1, measured))
+        self._model.running_training_loss += mean * predictions
         self.trained_words += words
         self.seen_words += corpus.n_tokens
         # The guard keeps weights finite at almost any rate, so nonsense must be told by its loss.
         if scores >= ENOUGH_SCORES and loss > RUNAWAY_LOSS * scores:
             return math.inf
-        return float(loss / max(1, predictions))
+        return mean

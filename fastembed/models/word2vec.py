@@ -223,8 +223,8 @@ class Word2Vec(WordWeights):
         # A small later batch may well teach nothing; a first corpus must.
         if not self.history and not has_pair(ids, offsets, run.rows(passes.corpus)):
             raise ValueError(
-                "no document has two words of the vocabulary, so there is nothing to learn. A corpus "
-                "is a list of documents, such as [['the', 'cat'], ['a', 'dog']], not of words"
+                "no document has two words of the vocabulary, so there is nothing to learn. A "
+                "corpus is a list of documents, as in [['the', 'cat'], ['a', 'dog']], not of words"
             )
         vars(self).update(asdict(settings), running_training_loss=0.0)
         started = time.perf_counter()
@@ -239,7 +239,9 @@ class Word2Vec(WordWeights):
 
     def __repr__(self) -> str:
         alpha = vars(self)["alpha"]
-        return f"{self.kind}<vocab={len(self.wv)}, vector_size={self.wv.vector_size}, alpha={alpha}>"
+        return (
+            f"{self.kind}<vocab={len(self.wv)}, vector_size={self.wv.vector_size}, alpha={alpha}>"
+        )
 
     def _summary(self) -> dict[str, object]:
         records = {name: getattr(self, name) for name in (*RECORDS, "history")}

@@ -81,7 +81,14 @@ def damage_in(path: Path) -> Iterator[None]:
     """Blame the file for whatever is missing or malformed."""
     try:
         yield
-    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as e:
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as e:
         cause = f"it lacks {e}" if isinstance(e, KeyError) else e
         raise ValueError(f"{name_of(path)} is damaged: {cause}. Restore it from a copy") from None
 

@@ -1,7 +1,7 @@
 """A text, read once into integer ids."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import Any, Self, overload
 
@@ -154,7 +154,20 @@ class Corpus(Saved):
         return cls.from_encoded(encoded, tokenizer_name(state["tokenize"]))
 
 
+class Deferred:
+    """A corpus that is read only when a model, having checked its settings, asks for it."""
+
+    def __init__(self, read: Callable[[], Corpus]) -> None:
+        self.corpus = cache(read)
+
+    def __iter__(self) -> Iterator[list[Key]]:
+        return iter(self.corpus())
+
+
 def as_corpus(source: Source, workers: int | None, progress: bool | None) -> Corpus:
+    """What every trainer does with its first argument."""
+    if isinstance(source, Deferred):
+        return source.corpus()
     if isinstance(source, Corpus):
         return source
     return Corpus(source, workers=workers, progress=progress)

@@ -37,7 +37,9 @@ def _decode(stream: IO[Any], name: str, encoding: str, errors: str) -> Iterator[
         try:
             data = stream.read(READ_SIZE)
         except UnicodeError as error:
-            raise ValueError(f"{name}: {error}. Give open() the right encoding= or errors=") from None
+            raise ValueError(
+                f"{name}: {error}. Give open() the right encoding= or errors="
+            ) from None
         position, more = position + len(data), bool(data)
         try:
             text = data if isinstance(data, str) else decoder.decode(data, final=not more)

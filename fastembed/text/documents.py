@@ -55,7 +55,9 @@ def tokenized(texts: Iterable[str], tokenize: Callable[[str], Iterable[str]]) ->
     for text in texts:
         tokens = tokenize(text)
         if isinstance(tokens, str | None):
-            raise TypeError(f"tokenize must return a list of tokens, but it returned {tokens!r:.60}")
+            raise TypeError(
+                f"tokenize must return a list of tokens, but it returned {tokens!r:.60}"
+            )
         yield tokens
 
 

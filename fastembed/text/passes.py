@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from fastembed.storage.paths import expand
-from fastembed.text.corpus import Corpus, as_corpus
+from fastembed.text.corpus import Corpus, Deferred, as_corpus
 from fastembed.text.documents import is_missing, tokens_of
 from fastembed.text.sources import Source
 
@@ -67,7 +67,7 @@ def _is_container(source: object) -> bool:
 
 
 def _is_own_iterable(source: object) -> bool:
-    fixed = isinstance(source, str | os.PathLike | Corpus) or hasattr(source, "read")
+    fixed = isinstance(source, str | os.PathLike | Corpus | Deferred) or hasattr(source, "read")
     spent = type(source).__module__ in ("builtins", "itertools") and isinstance(source, Iterator)
     return not (fixed or spent or _is_container(source))
 

@@ -47,7 +47,8 @@ def encode(feed: Feed, workers: int, progress: Progress) -> Encoded:
 def _blocks(feed: Feed, size: int) -> Iterator[bytes]:
     """Blocks that end between tokens, though perhaps inside a document."""
     prepare = bytes if feed.tokenizer is None else feed.tokenizer.prepare
-    pending, held = [], 0
+    pending: list[bytes] = []
+    held = 0
     for piece in feed.pieces:
         held += len(piece)
         if held >= size and (cut := last_break(piece, feed.tokenizer is None)):

@@ -38,7 +38,9 @@ def open_source(
     elif hasattr(source, "read"):
         files = [source]  # type: ignore[list-item]
         if isinstance(source.read(0), str) and (encoding, errors) != ("utf-8", "strict"):
-            raise ValueError("a text stream is decoded already: give encoding= and errors= to open()")
+            raise ValueError(
+                "a text stream is decoded already: give encoding= and errors= to open()"
+            )
     else:
         first, items = _peek(_items(source))
         if isinstance(first, os.PathLike):
@@ -79,7 +81,7 @@ def _from_texts(texts: Iterable[str], tokenize: Tokenize) -> Feed:
     return Feed(documents.token_pieces(documents.tokenized(texts, tokenize)), None, tokenize)
 
 
-def _items(source: Any) -> Iterator[object]:
+def _items(source: Any) -> Iterator[Any]:
     kind = type(source).__name__
     if hasattr(type(source), "columns") or hasattr(type(source), "column_names"):
         raise TypeError(f"a whole {kind} is not a corpus: pass its text column, as in df['text']")
@@ -88,9 +90,11 @@ def _items(source: Any) -> Iterator[object]:
         return chain.from_iterable(source.slice(i, ARROW_BATCH).to_pylist() for i in starts)
     if isinstance(source, Mapping):
         raise TypeError(f"a {kind} is not a corpus: pass its values()")
-    if isinstance(source, bytes) or not (hasattr(source, "__iter__") or hasattr(source, "__getitem__")):
+    if isinstance(source, bytes) or not (
+        hasattr(source, "__iter__") or hasattr(source, "__getitem__")
+    ):
         raise TypeError(f"a corpus is a path, a stream, or texts or token lists, not {kind}")
-    return iter(source)
+    return chain(source)
 
 
 def _peek(items: Iterator[object]) -> tuple[object, Iterator[Any]]:

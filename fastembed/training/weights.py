@@ -58,7 +58,9 @@ def spread(matrix: Floats) -> Iterator[Floats]:
     room, (rows, size) = matrix.base, matrix.shape
     assert isinstance(room, _Room)
     stride = stride_for(size)
-    flat: Floats = np.ndarray(rows * stride, np.float32, room, matrix.ctypes.data - room.ctypes.data)
+    flat: Floats = np.ndarray(
+        rows * stride, np.float32, room, matrix.ctypes.data - room.ctypes.data
+    )
     try:
         respace(flat, rows, size, size, stride)
         yield flat.reshape(rows, stride)

@@ -132,7 +132,9 @@ class WordRun(Run):
             raise ValueError(f"the corpus gave no tokens for epoch {number + 1}")
         job = self._job(number, corpus)
         job.run(report)
-        loss, measured, scores, predictions, words = map(sum, zip(*job.tallies.tolist(), strict=True))
+        loss, measured, scores, predictions, words = map(
+            sum, zip(*job.tallies.tolist(), strict=True)
+        )
         mean = float(loss / max(1, measured))
         self._model.running_training_loss += mean * predictions
         self.trained_words += words

@@ -31,7 +31,9 @@ class WordWeights(TrainedModel):
 
     def _random(self, settings: WordSettings, purpose: str, number: int) -> np.random.Generator:
         seed = settings.seed
-        return np.random.default_rng(None if seed is None else [seed, zlib.crc32(purpose.encode()), number])
+        return np.random.default_rng(
+            None if seed is None else [seed, zlib.crc32(purpose.encode()), number]
+        )
 
     def _matrices(self) -> dict[str, tuple[object, str]]:
         """The object and the attribute that hold each matrix."""
@@ -46,7 +48,9 @@ class WordWeights(TrainedModel):
         shape = len(self._words), settings.vector_size
         for name, setting in OUTPUT_LAYERS.items():
             if getattr(settings, setting) and not hasattr(self, name):
-                raise ValueError(f"{setting} is set, but the model was built without it, and has no {name}")
+                raise ValueError(
+                    f"{setting} is set, but the model was built without it, and has no {name}"
+                )
         for name, place in self._matrices().items():
             if (found := np.shape(getattr(*place))) != shape:
                 raise ValueError(

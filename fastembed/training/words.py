@@ -26,7 +26,10 @@ def frequent_words(corpus: Corpus, settings: WordSettings, rule: TrimRule | None
     counts, least = corpus.counts, settings.min_count
     if settings.max_final_vocab is not None and settings.max_final_vocab < len(counts):
         # As in gensim, words with equal counts stay or go together.
-        least = max(least, 1 - int(np.partition(-counts, settings.max_final_vocab)[settings.max_final_vocab]))
+        least = max(
+            least,
+            1 - int(np.partition(-counts, settings.max_final_vocab)[settings.max_final_vocab]),
+        )
     chosen = counts >= least
     if rule is not None:
         pairs = zip(corpus.table.tolist(), counts.tolist(), strict=True)

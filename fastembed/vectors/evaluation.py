@@ -40,8 +40,8 @@ def _content(file: File, encoding: str) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in lines if not line.startswith("#"))
 
 
-def holds_analogies(file: File, encoding: str) -> bool:
-    return next(_content(file, encoding), (0, ""))[1].lstrip().startswith(":")
+def holds_analogies(file: File) -> bool:
+    return next(_content(file, "utf-8"), (0, ""))[1].lstrip().startswith(":")
 
 
 def _read_analogies(file: File, encoding: str, words: Words) -> list[tuple[str, list[Question]]]:
@@ -89,7 +89,9 @@ def evaluate_analogies(
     return len(correct) / max(1, len(correct) + len(incorrect)), results
 
 
-def _read_pairs(file: File, encoding: str, delimiter: str | None) -> Iterator[tuple[str, str, float]]:
+def _read_pairs(
+    file: File, encoding: str, delimiter: str | None
+) -> Iterator[tuple[str, str, float]]:
     is_first = True
     for number, line in _content(file, encoding):
         fields = _fields(line, delimiter)
@@ -125,7 +127,9 @@ def evaluate_pairs(
 ) -> tuple[Any, Any, float]:
     from scipy import stats
 
-    pairs = [(words.spell(a), words.spell(b), s) for a, b, s in _read_pairs(file, encoding, delimiter)]
+    pairs = [
+        (words.spell(a), words.spell(b), s) for a, b, s in _read_pairs(file, encoding, delimiter)
+    ]
     known = np.array([a in words.rows and b in words.rows for a, b, _ in pairs], bool)
     found = [pair for pair, is_known in zip(pairs, known, strict=True) if is_known]
     human, ours = np.array([pair[2] for pair in pairs]), np.zeros(len(pairs))

@@ -66,10 +66,11 @@ class KeyIndex:
     def find(self, key: Any) -> int:
         """The key's row, or -1. Where no key is an integer, an integer is a row, as in gensim."""
         row = self._rows.get(key, -1) if self._table is None else self._table.find(key)
-        if row < 0 and isinstance(key, int | np.integer) and 0 <= key < len(self):
-            if not self._any_integers() and isinstance(self.at([key])[0], str):
-                return int(key)
-        return row
+        return int(key) if row < 0 and self._is_position(key) else row
+
+    def _is_position(self, key: Any) -> bool:
+        in_range = isinstance(key, int | np.integer) and 0 <= key < len(self)
+        return bool(in_range) and not self._any_integers() and isinstance(self.at([key])[0], str)
 
     def row(self, key: Any) -> int:
         row = self.find(key)
@@ -121,10 +122,12 @@ class UnknownKeyError(KeyError):
         return KeyError, self.args
 
     def __str__(self) -> str:
-        close = self._close_keys()
-        return f"{self.args[0]}{'. Did you mean ' + ', '.join(map(repr, close)) + '?' if close else ''}"
+        close = ", ".join(map(repr, self._close_keys()))
+        return f"{self.args[0]}. Did you mean {close}?" if close else str(self.args[0])
 
     def _close_keys(self) -> list[Key]:
-        spellings = {str(key).casefold(): key for key in reversed(self._index.first(SUGGESTED_FROM))}
+        spellings = {
+            str(key).casefold(): key for key in reversed(self._index.first(SUGGESTED_FROM))
+        }
         matches = difflib.get_close_matches(str(self._key)[:100].casefold(), spellings, 3, 0.75)
         return [spellings[match] for match in matches]

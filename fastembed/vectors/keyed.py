@@ -63,7 +63,11 @@ class KeyedVectors(VectorStore):
         return queries.most_similar(self, terms, topn, among)
 
     def analogy(self, a: Key, b: Key, c: Key, topn: int = 10) -> Neighbours:
-        """`a` is to `b` as `c` is to what? The keys nearest to b - a + c."""
+        """`a` is to `b` as `c` is to what? The keys nearest to b - a + c.
+
+        Args:
+            topn: how many (key, cosine) pairs to return.
+        """
         return self.most_similar([b, c], [a], topn)
 
     def evaluate_word_analogies(

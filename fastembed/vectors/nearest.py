@@ -40,7 +40,9 @@ def nearest(
     return np.take_along_axis(indices, order, 1), np.take_along_axis(scores, order, 1)
 
 
-def _score_blocks(queries: Floats, items: Floats, cosine: bool) -> Iterator[tuple[slice, int, Floats]]:
+def _score_blocks(
+    queries: Floats, items: Floats, cosine: bool
+) -> Iterator[tuple[slice, int, Floats]]:
     if len(queries) <= FEW_QUERIES:
         for q, query in enumerate(queries):
             yield slice(q, q + 1), 0, scores_of(query, items, cosine)[None]

@@ -42,7 +42,9 @@ def vector_of(store: VectorStore, term: Any) -> Floats:
     if not isinstance(term, np.ndarray):
         return store.get_vector(term, norm=True)
     if term.shape != (store.vector_size,):
-        raise ValueError(f"expected a vector of {store.vector_size} numbers, not shape {term.shape}")
+        raise ValueError(
+            f"expected a vector of {store.vector_size} numbers, not shape {term.shape}"
+        )
     return term.astype(np.float32)
 
 
@@ -51,7 +53,7 @@ def most_similar(
 ) -> Neighbours | Floats:
     if not terms:
         raise ValueError("most_similar needs a positive or a negative key")
-    query = np.sum([vector_of(store, term) * weight for term, weight in terms], 0, np.float32)
+    query = np.asarray(sum(vector_of(store, term) * weight for term, weight in terms), np.float32)
     items = store._matrix()[among]
     if topn is None:
         return scores_of(query, items)

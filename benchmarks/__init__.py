@@ -1,0 +1,1 @@
+"""Each job beside its peer: `make bench`. docs/benchmarks.md has the options and the results."""

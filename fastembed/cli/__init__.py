@@ -1,0 +1,49 @@
+"""The `fastembed` command. Results go to standard output, and an error is one line."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+import fastembed
+from fastembed.cli.options import Parser
+
+# Name: (module and function that declare it, summary). Only the chosen one is imported.
+COMMANDS = {
+    "train": ("train.train", "train a model on text"),
+    "similar": ("query.similar", "show the nearest words to each word"),
+    "analogy": ("query.analogy", "A is to B as C is to what?"),
+    "evaluate": ("evaluate.evaluate", "score vectors on analogy and word similarity files"),
+    "info": ("query.info", "describe a saved model"),
+}
+
+
+def _parse(words: Sequence[str]) -> argparse.Namespace:
+    parser = Parser(prog="fastembed", description=fastembed.__doc__)
+    parser.add_argument("--version", action="version", version=fastembed.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, (target, summary) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name in words[:1]:
+            module, function = target.split(".")
+            getattr(importlib.import_module(f"{__name__}.{module}"), function)(command)
+    return parser.parse_args(words)
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    try:
+        arguments = _parse(sys.argv[1:] if words is None else words)
+        arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as under `| head`; without this, the flush at exit would complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        print("fastembed: interrupted", file=sys.stderr)
+        return 130
+    except (ValueError, KeyError, TypeError, OSError, MemoryError, ImportError) as error:
+        message = " ".join(str(error).splitlines()) or type(error).__name__
+        print(f"fastembed: error: {message}", file=sys.stderr)
+        return 1
+    return 0

@@ -1,0 +1,49 @@
+"""`fastembed similar`, `analogy` and `info`."""
+
+import argparse
+
+import fastembed
+from fastembed.cli.inputs import add_model_argument, key_for, open_vectors
+from fastembed.cli.options import add_options, given_options
+from fastembed.cli.output import add_json_option, show
+from fastembed.vectors.keyed import KeyedVectors
+
+
+def similar(parser: argparse.ArgumentParser) -> None:
+    def run(arguments: argparse.Namespace) -> None:
+        vectors = open_vectors(arguments)
+        options = given_options(arguments, KeyedVectors.most_similar)
+        found = {w: vectors.most_similar(key_for(vectors, w), **options) for w in arguments.words}
+        show(arguments, found, ((word, *pair) for word, pairs in found.items() for pair in pairs))
+
+    add_model_argument(parser)
+    parser.add_argument("words", nargs="+", metavar="WORD")
+    add_options(parser, KeyedVectors.most_similar, omit=("positive", "negative"))
+    add_json_option(parser)
+    parser.set_defaults(run=run)
+
+
+def analogy(parser: argparse.ArgumentParser) -> None:
+    def run(arguments: argparse.Namespace) -> None:
+        vectors = open_vectors(arguments)
+        a, b, c = (key_for(vectors, word) for word in (arguments.A, arguments.B, arguments.C))
+        found = vectors.analogy(a, b, c, **given_options(arguments, KeyedVectors.analogy))
+        show(arguments, found, found)
+
+    add_model_argument(parser)
+    for name in "ABC":
+        parser.add_argument(name)
+    add_options(parser, KeyedVectors.analogy)
+    add_json_option(parser)
+    parser.set_defaults(run=run)
+
+
+def info(parser: argparse.ArgumentParser) -> None:
+    def run(arguments: argparse.Namespace) -> None:
+        model = fastembed.load(arguments.model, mmap="r")
+        summary = {"kind": model.kind, **model._summary()}
+        show(arguments, summary, summary.items())
+
+    add_model_argument(parser)
+    add_json_option(parser)
+    parser.set_defaults(run=run)

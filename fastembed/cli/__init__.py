@@ -1,7 +1,6 @@
 """The `fastembed` command. Results go to standard output, and an error is one line."""
 
 import argparse
-import importlib
 import os
 import sys
 from collections.abc import Sequence
@@ -9,7 +8,6 @@ from collections.abc import Sequence
 import fastembed
 from fastembed.cli.options import Parser
 
-# Name: (module and function that declare it, summary). Only the chosen one is imported.
 COMMANDS = {
     "train": ("train.train", "train a model on text"),
     "similar": ("query.similar", "show the nearest words to each word"),
@@ -22,12 +20,7 @@ COMMANDS = {
 def _parse(words: Sequence[str]) -> argparse.Namespace:
     parser = Parser(prog="fastembed", description=fastembed.__doc__)
     parser.add_argument("--version", action="version", version=fastembed.__version__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, (target, summary) in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
-        if name in words[:1]:
-            module, function = target.split(".")
-            getattr(importlib.import_module(f"{__name__}.{module}"), function)(command)
+    parser.add_commands("COMMAND", COMMANDS)
     return parser.parse_args(words)
 
 

@@ -1,6 +1,7 @@
 """Command-line options, made from the signatures and docstrings of the Python API."""
 
 import argparse
+import importlib
 import inspect
 import re
 import sys
@@ -11,8 +12,23 @@ SWITCHES = {"1": True, "true": True, "0": False, "false": False}
 
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, declared_by: str | None = None, **settings: Any) -> None:
         super().__init__(allow_abbrev=False, **settings)
+        self._declared_by = declared_by
+
+    def add_commands(self, title: str, table: dict[str, tuple[str, str]]) -> None:
+        """By name: the "module.function" of this package that declares a command, and a summary."""
+        commands = self.add_subparsers(required=True, metavar=title)
+        for name, (target, summary) in table.items():
+            commands.add_parser(name, declared_by=target, help=summary, description=summary)
+
+    def parse_known_args(self, *words: Any, **settings: Any) -> Any:
+        """Only the command that was chosen is imported."""
+        if self._declared_by is not None:
+            module, function = self._declared_by.split(".")
+            self._declared_by = None
+            getattr(importlib.import_module(f"fastembed.cli.{module}"), function)(self)
+        return super().parse_known_args(*words, **settings)
 
     def error(self, message: str) -> NoReturn:
         print(f"{self.prog}: error: {message} (see {self.prog} --help)", file=sys.stderr)

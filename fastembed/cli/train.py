@@ -3,41 +3,44 @@
 import argparse
 import inspect
 import os
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
 import fastembed
 from fastembed.cli.inputs import add_corpus_arguments, read_corpus
-from fastembed.cli.options import add_options, given_options
+from fastembed.cli.options import Parser, add_options, given_options
 from fastembed.storage.atomic import check_output
 from fastembed.storage.paths import expand
 from fastembed.text.corpus import Deferred
 
-# Each class takes a corpus as its first argument, and checks its settings before it reads one.
-MODELS = {
-    "word2vec": "Word2Vec",
+KINDS = {
+    "word2vec": ("train.word2vec", "word vectors by CBOW or skip-gram"),
 }
-PYTHON_ONLY = ("corpus_file", "null_word")
 
 
-def train(parser: argparse.ArgumentParser) -> None:
-    kinds = parser.add_subparsers(required=True, metavar="KIND")
-    for name, class_name in MODELS.items():
-        cls = getattr(fastembed, class_name)
-        summary = (inspect.getdoc(cls) or "").partition("\n")[0]
-        command = kinds.add_parser(name, help=summary, description=summary)
-        command.add_argument("-o", "--output", required=True, metavar="MODEL", help="where to save")
-        add_corpus_arguments(command)
-        add_options(
-            command, cls, omit=(next(iter(inspect.signature(cls).parameters)), *PYTHON_ONLY)
-        )
-        command.set_defaults(run=partial(_train, cls))
+def train(parser: Parser) -> None:
+    parser.add_commands("KIND", KINDS)
 
 
-def _train(cls: Any, arguments: argparse.Namespace) -> None:
+def word2vec(parser: Parser) -> None:
+    declare_trainer(parser, fastembed.Word2Vec, omit=("corpus_file", "null_word"))
+
+
+def declare_trainer(
+    parser: Parser, trainer: Callable[..., Any], omit: Collection[str] = ()
+) -> None:
+    """`trainer` takes a corpus first, checks its settings before it reads, and returns a model."""
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="where to save")
+    add_corpus_arguments(parser)
+    add_options(parser, trainer, omit=(next(iter(inspect.signature(trainer).parameters)), *omit))
+    parser.set_defaults(run=partial(_train, trainer))
+
+
+def _train(trainer: Callable[..., Any], arguments: argparse.Namespace) -> None:
     _check_target(arguments.output, arguments.sources)
     corpus = Deferred(partial(read_corpus, arguments))
-    cls(corpus, **given_options(arguments, cls)).save(arguments.output)
+    trainer(corpus, **given_options(arguments, trainer)).save(arguments.output)
 
 
 def _check_target(output: str, sources: list[str]) -> None:

@@ -107,6 +107,7 @@ class Word2Vec(WordWeights):
         hooks = checked_callbacks(callbacks)
         if not isinstance(comment, str | None):
             raise TypeError(f"comment must be a str, not {type(comment).__name__}")
+        words.check_rule(trim_rule)
         if vocabulary is not None:
             _check_vocabulary(vocabulary, settings, trim_rule)
 
@@ -140,6 +141,7 @@ class Word2Vec(WordWeights):
             trim_rule: as in the constructor.
         """
         source, settings = _one_source(corpus_iterable, corpus_file), self._settings()
+        words.check_rule(trim_rule)
         with self._lock:
             self._read = self._build(source, settings, trim_rule, update)
 

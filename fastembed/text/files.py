@@ -44,7 +44,9 @@ class Files:
                     record = _record(line)
                     text = record.get(self.field)
                     if not isinstance(text, str | None):
-                        raise ValueError(f"{self.field!r} is a {type(text).__name__}, not text")
+                        raise ValueError(
+                            f"{self.field!r} is of type {type(text).__name__}, not text"
+                        )
                 except ValueError as error:
                     raise ValueError(f"{file_name(file)}, line {number}: {error}") from None
                 found = found or self.field in record

@@ -1,8 +1,9 @@
 """The settings of a word model, checked in one place."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from fastembed.runtime.checks import flag, optional_whole, positive, real, whole
 from fastembed.runtime.resources import worker_count
@@ -21,7 +22,7 @@ def _zero_or_one(name: str, value: object) -> int:
     return int(flag(name, value))
 
 
-CHECKS = {
+CHECKS: dict[str, Callable[[str, Any], object]] = {
     "vector_size": partial(whole, least=1, most=LARGEST_VECTOR),
     "alpha": positive,
     "min_alpha": partial(real, least=0),
@@ -48,9 +49,12 @@ CHECKS = {
 class Settings:
     """Fields are checked by name, so a setting means the same in every model."""
 
+    checks: ClassVar[dict[str, Callable[[str, Any], object]]] = CHECKS
+    """A subclass with settings of its own extends this."""
+
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            object.__setattr__(self, name, CHECKS[name](name, value))  # type: ignore[operator]
+            object.__setattr__(self, name, self.checks[name](name, value))
 
     @classmethod
     def pick(cls, values: dict[str, Any]) -> Self:

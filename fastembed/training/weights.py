@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from fastembed._core.rows import respace
+from fastembed.runtime.checks import all_finite
 from fastembed.runtime.resources import usable_memory
 from fastembed.vectors.nearest import Floats
 
@@ -45,8 +46,10 @@ def fill_uniform(matrix: Floats, bound: float, random: np.random.Generator) -> N
     matrix *= 2 * bound
 
 
-def trainable(matrix: Floats) -> Floats:
+def trainable(matrix: Floats, name: str = "the matrix") -> Floats:
     """The matrix itself if `zeros` made it, or else a copy: it was loaded, mapped or assigned."""
+    if not all_finite(matrix):
+        raise ValueError(f"{name} holds NaN or infinity, which training would spread")
     room, (rows, size) = matrix.base, matrix.shape
     ours = isinstance(room, _Room) and room.size == rows * stride_for(size) + LINE
     return matrix if ours and matrix.flags.writeable else zeros(rows, size, matrix)

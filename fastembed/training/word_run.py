@@ -80,7 +80,7 @@ class WordRun(Run):
             raise ValueError("the vocabulary cannot change while the model is training")
         with ExitStack() as stack:
             for name, (owner, attribute) in model._matrices().items():
-                matrix = weights.trainable(getattr(owner, attribute))
+                matrix = weights.trainable(getattr(owner, attribute), name)
                 stack.callback(setattr, owner, attribute, matrix)
                 self._open[name] = stack.enter_context(weights.spread(matrix))
                 # Other threads, and signal handlers, still see the right rows.

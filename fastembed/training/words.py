@@ -14,6 +14,11 @@ RULE_DEFAULT, RULE_DISCARD, RULE_KEEP = 0, 1, 2
 TrimRule = Callable[[Key, int, int], int | None]
 
 
+def check_rule(rule: object) -> None:
+    if rule is not None and not callable(rule):
+        raise TypeError(f"trim_rule must be a function of (word, count, min_count), not {rule!r}")
+
+
 def check_has_text(corpus: Corpus) -> None:
     if not corpus.n_tokens:
         raise ValueError(

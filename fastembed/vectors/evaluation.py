@@ -104,13 +104,16 @@ def _read_pairs(
                 raise ValueError
             yield a, b, score
         except ValueError:
-            is_heading = is_first and len(fields) == 3 and any(map(str.isalpha, fields[2]))
-            if not is_heading:
+            if not (is_first and len(fields) == 3 and _is_heading(fields[2])):
                 raise ValueError(
                     f"{file_name(file)}, line {number}: expected two words and a number, "
                     f"separated by delimiter={delimiter!r}, not {line!r:.80}"
                 ) from None
         is_first = False
+
+
+def _is_heading(text: str) -> bool:
+    return any(map(str.isalpha, text)) and text.lower().strip("+-") not in ("nan", "inf", "n/a")
 
 
 def _fields(line: str, delimiter: str | None) -> list[str]:

@@ -13,6 +13,11 @@ COMMANDS = {
     "similar": ("query.similar", "show the nearest words to each word"),
     "analogy": ("query.analogy", "A is to B as C is to what?"),
     "evaluate": ("evaluate.evaluate", "score vectors on analogy and word similarity files"),
+    "convert": ("convert.convert", "write vectors in another format"),
+    "embed": ("embed.embed", "print a vector for each line of text"),
+    "plot": ("plot.plot", "draw words in two dimensions"),
+    "topics": ("topics.topics", "show the topics of a model"),
+    "score": ("ngram.score", "print the log10 probability of each line of text"),
     "info": ("query.info", "describe a saved model"),
 }
 

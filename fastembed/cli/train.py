@@ -16,6 +16,11 @@ from fastembed.text.corpus import Deferred
 
 KINDS = {
     "word2vec": ("train.word2vec", "word vectors by CBOW or skip-gram"),
+    "glove": ("counts.glove", "word vectors fitted to co-occurrence counts"),
+    "ppmi": ("counts.ppmi", "word vectors from the SVD of positive PMI"),
+    "lsa": ("topics.lsa", "topics by latent semantic analysis"),
+    "lda": ("topics.lda", "topics by latent Dirichlet allocation"),
+    "ngram": ("ngram.train", "an n-gram language model"),
 }
 
 

@@ -1,0 +1,1 @@
+"""Counting what occurs together, weighting the counts, and factoring them."""

@@ -9,4 +9,20 @@ FE_KERNEL(void, fe_scan_rows, (const float *rows, int64_t n, int64_t stride, int
                                float *dots, float *squares))
 #define fe_scan_rows(isa, ...) FE_CALL(fe_scan_rows, isa, __VA_ARGS__)
 
+#define FE_PANEL 64 /* queries that are scored together */
+
+/* Items first, first + 1, ..., and what their dot products are multiplied by. */
+typedef struct {
+    const float **rows;
+    const float *scales;
+    int64_t first;
+    int n, size;
+} fe_items;
+
+/* Offers every item to the heaps (best.h) of up to FE_PANEL queries. Number k of query q is
+ * panel[k * FE_PANEL + q]. No score is stored unless it enters a heap. */
+FE_KERNEL(void, fe_search_panel, (const fe_items *items, const float *panel, int queries, uint64_t *heaps,
+                                  int64_t topn))
+#define fe_search_panel(isa, ...) FE_CALL(fe_search_panel, isa, __VA_ARGS__)
+
 #endif

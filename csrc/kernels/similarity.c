@@ -1,5 +1,8 @@
 #include "similarity.h"
 
+#include <math.h>
+
+#include "best.h"
 #include "vector.h"
 
 #define ROWS 4
@@ -43,4 +46,53 @@ void FE_NAME(fe_scan_rows)(const float *rows, int64_t n, int64_t stride, int siz
             dot += *x * *q, square += *x * *x;
         dots[i] = dot, squares[i] = square;
     }
+}
+
+/* A tile of TALL items by WIDE vectors of queries fills the registers. */
+#define TALL 6
+#define WIDE (REGISTERS / 8)
+
+static void offer_lanes(const float *scores, int64_t item, float *bars, uint64_t *heaps, int64_t topn) {
+    for (int q = 0; q < LANES; q++)
+        if (scores[q] > bars[q]) bars[q] = fe_offer(heaps + q * topn, topn, scores[q], item);
+}
+
+FE_INLINE void score_tile(const fe_items *items, int top, const float *panel, float scores[TALL][WIDE * LANES]) {
+    const float *rows[TALL];
+    vec dots[TALL][WIDE];
+    FE_UNROLL for (int r = 0; r < TALL; r++) {
+        rows[r] = items->rows[FE_MIN(top + r, items->n - 1)];
+        FE_UNROLL for (int w = 0; w < WIDE; w++) dots[r][w] = vzero();
+    }
+    for (ptrdiff_t k = 0; k < items->size; k++, panel += FE_PANEL) {
+        vec queries[WIDE];
+        FE_UNROLL for (int w = 0; w < WIDE; w++) queries[w] = vload(panel + w * LANES);
+        FE_UNROLL for (int r = 0; r < TALL; r++) {
+            vec x = vset(rows[r][k]);
+            FE_UNROLL for (int w = 0; w < WIDE; w++) dots[r][w] = vfma(x, queries[w], dots[r][w]);
+        }
+    }
+    FE_UNROLL for (int r = 0; r < TALL; r++) {
+        vec scale = vset(items->scales[FE_MIN(top + r, items->n - 1)]);
+        FE_UNROLL for (int w = 0; w < WIDE; w++) vstore(scores[r] + w * LANES, vmul(dots[r][w], scale));
+    }
+}
+
+void FE_NAME(fe_search_panel)(const fe_items *items, const float *panel, int queries, uint64_t *heaps,
+                              int64_t topn) {
+    float bars[FE_PANEL], scores[TALL][WIDE * LANES];
+    for (int q = 0; q < FE_PANEL; q++) bars[q] = q < queries ? fe_bar(heaps + q * topn, items->first) : INFINITY;
+    for (int left = 0; left < queries; left += WIDE * LANES)
+        for (int top = 0; top < items->n; top += TALL) {
+            score_tile(items, top, panel + left, scores);
+            for (int q = 0; q < WIDE * LANES; q += LANES) {
+                vec best = vload(scores[0] + q);
+                FE_UNROLL for (int r = 1; r < TALL; r++) best = vmax(best, vload(scores[r] + q));
+                if (!vany_less(vload(bars + left + q), best)) continue;
+                for (int r = 0; r < TALL && top + r < items->n; r++)
+                    if (vany_less(vload(bars + left + q), vload(scores[r] + q)))
+                        offer_lanes(scores[r] + q, items->first + top + r, bars + left + q,
+                                    heaps + (left + q) * topn, topn);
+            }
+        }
 }

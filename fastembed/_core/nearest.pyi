@@ -10,6 +10,31 @@ class Scan(Job):
     @property
     def result(self) -> NDArray[np.float32]: ...
 
-def keep_best(
-    block: NDArray[np.float32], first: int, scores: NDArray[np.float32], indices: NDArray[np.int64]
+class Search(Job):
+    def __init__(
+        self,
+        queries: NDArray[np.float32],
+        rows: NDArray[np.float32],
+        chosen: NDArray[np.int64] | None,
+        cosine: bool,
+        topn: int,
+        workers: int,
+    ) -> None: ...
+    @property
+    def not_finite(self) -> bool: ...
+    @property
+    def heaps(self) -> NDArray[np.uint64]: ...
+
+class Lists:
+    def __init__(self, matrix: object) -> None: ...
+
+class SparseSearch(Job):
+    def __init__(
+        self, queries: Lists, postings: Lists, scales: NDArray[np.float32], topn: int, workers: int
+    ) -> None: ...
+    @property
+    def heaps(self) -> NDArray[np.uint64]: ...
+
+def read_heaps(
+    heaps: NDArray[np.uint64], indices: NDArray[np.int64], scores: NDArray[np.float32]
 ) -> None: ...

@@ -1,7 +1,10 @@
 # distutils: sources = csrc/kernels/similarity.c
 """Scoring rows against a query, and keeping the best scores of many queries."""
 
-from libc.stdint cimport int64_t
+from libc.float cimport FLT_MAX
+from libc.math cimport NAN, isnan, sqrtf
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 from fastembed._core.cpu cimport chosen_isa
 from fastembed._core.job cimport Job
@@ -11,9 +14,26 @@ import numpy as np
 cdef extern from "similarity.h" nogil:
     void fe_scan_rows(int isa, const float *rows, int64_t n, int64_t stride, int size,
                       const float *query, float *dots, float *squares)
+    enum: FE_PANEL
+    ctypedef struct fe_items:
+        const float **rows
+        const float *scales
+        int64_t first
+        int n, size
+    void fe_search_panel(int isa, const fe_items *items, const float *panel, int queries,
+                         uint64_t *heaps, int64_t topn)
+
+cdef extern from "best.h" nogil:
+    uint64_t fe_entry(float score, int64_t item)
+    float fe_entry_score(uint64_t entry)
+    void fe_offer(uint64_t *heap, int64_t size, float score, int64_t item)
+    void fe_offer_all(uint64_t *heap, int64_t size, const float *dots, const float *scales,
+                      int64_t first, int64_t n)
 
 cdef enum:
     CHUNK_FLOATS = 1 << 20
+    BLOCK = 384  # items that stay in cache while every query meets them
+    FEW_QUERIES = 6  # up to so many, a scan each beats a panel
 
 
 cdef class Scan(Job):
@@ -39,38 +59,156 @@ cdef class Scan(Job):
         return 0
 
 
-cdef inline bint worse(float score, int64_t index, float other, int64_t other_index) noexcept nogil:
-    return score < other or (score == other and index > other_index)
+cdef object panels_of(queries):
+    """The queries, FE_PANEL at a time and transposed, starting on a cache line."""
+    count, size = -(-len(queries) // <object>FE_PANEL), queries.shape[1]
+    room = np.zeros(count * size * FE_PANEL + 16, np.float32)
+    panels = room[-room.ctypes.data % 64 // 4:][:count * size * FE_PANEL].reshape(count, size, FE_PANEL)
+    for i in range(count):
+        part = queries[i * FE_PANEL:(i + 1) * FE_PANEL]
+        panels[i, :, :len(part)] = part.T
+    return panels
 
 
-cdef void replace_worst(float *scores, int64_t *indices, int64_t size, float score, int64_t index) noexcept nogil:
-    cdef int64_t at = 0, child = 1
-    while child < size:
-        if child + 1 < size and worse(scores[child + 1], indices[child + 1], scores[child], indices[child]):
-            child += 1
-        if not worse(scores[child], indices[child], score, index):
-            break
-        scores[at], indices[at] = scores[child], indices[child]
-        at, child = child, 2 * child + 1
-    scores[at], indices[at] = score, index
+cdef class Search(Job):
+    """Each thread keeps a heap for each query, over its share of the items.
+
+    With `chosen`, whose values are trusted, item i is row chosen[i].
+    """
+
+    cdef const float[:, :] rows
+    cdef const int64_t[::1] chosen
+    cdef const float[:, ::1] queries
+    cdef const float[:, :, ::1] panels
+    cdef uint64_t[:, :, ::1] best
+    cdef int64_t n
+    cdef int isa
+    cdef bint cosine
+    cdef readonly bint not_finite
+    cdef readonly object heaps
+
+    def __init__(self, queries, const float[:, :] rows not None, chosen, bint cosine, int64_t topn, int workers):
+        assert rows.shape[1] == queries.shape[1] and (rows.strides[1] == 4 or rows.shape[1] == 1) and topn > 0
+        self.queries, self.rows, self.chosen, self.cosine, self.isa = queries, rows, chosen, cosine, chosen_isa()
+        self.n = rows.shape[0] if chosen is None else len(chosen)
+        if len(queries) > FEW_QUERIES:
+            self.panels = panels_of(queries)
+        cdef int64_t effort = self.n * rows.shape[1] * (1 + len(queries) // 32)
+        Job.__init__(self, min(1 + effort // CHUNK_FLOATS, 1 + self.n // BLOCK), min(workers, self.n // topn))
+        self.best = self.heaps = np.zeros((self.threads, len(queries), topn), np.uint64)
+
+    cdef int work(self, int64_t chunk, int thread) noexcept nogil:
+        cdef int64_t first = self.n * chunk // self.chunks, end = self.n * (chunk + 1) // self.chunks
+        while first < end:
+            self.search(first, min(<int64_t>BLOCK, end - first), thread)
+            first += BLOCK
+        return 0
+
+    cdef void scan(self, const fe_items *items, int64_t q, float *dots, float *squares) noexcept nogil:
+        cdef int i, run = items.n if self.chosen is None else 1
+        for i in range(items.n // run):
+            fe_scan_rows(self.isa, items.rows[i], run, self.rows.strides[0] // 4, items.size,
+                         &self.queries[q, 0], dots + i, squares + i)
+
+    cdef void search(self, int64_t first, int n, int thread) noexcept nogil:
+        cdef const float *rows[BLOCK]
+        cdef float dots[BLOCK]
+        cdef float squares[BLOCK]
+        cdef float scales[BLOCK]
+        cdef fe_items items = fe_items(&rows[0], &scales[0], first, n, self.rows.shape[1])
+        cdef int64_t q, queries = self.queries.shape[0], topn = self.best.shape[2]
+        cdef int i, sound = 1, cosine = self.cosine
+        for i in range(n):
+            rows[i] = &self.rows[first + i if self.chosen is None else self.chosen[first + i], 0]
+        self.scan(&items, 0, dots, squares)
+        for i in range(n):
+            sound &= squares[i] <= FLT_MAX
+            scales[i] = <float>1 / sqrtf(squares[i] + (squares[i] == 0)) if cosine else <float>1
+        if not sound:
+            self.not_finite = self.stopped = True
+        elif queries <= FEW_QUERIES:
+            for q in range(queries):
+                if q:
+                    self.scan(&items, q, dots, squares)
+                fe_offer_all(&self.best[thread, q, 0], topn, dots, scales, first, n)
+        else:
+            for q in range(self.panels.shape[0]):
+                if not self.stopped:
+                    fe_search_panel(self.isa, &items, &self.panels[q, 0, 0], min(<int64_t>FE_PANEL, queries - q * FE_PANEL),
+                                    &self.best[thread, q * FE_PANEL, 0], topn)
 
 
-def keep_best(const float[:, ::1] block not None, int64_t first, float[:, ::1] scores not None,
-              int64_t[:, ::1] indices not None):
-    """Merge the scores of items first, first + 1, ... into each query's heap, whose root is its worst."""
-    assert block.shape[0] == scores.shape[0] == indices.shape[0] and scores.shape[1] == indices.shape[1] > 0
-    cdef int64_t q, start, i, n = block.shape[1]
-    cdef const float *row
-    cdef float worst
-    cdef int better
-    with nogil:
-        for q in range(block.shape[0]):
-            row, worst = &block[q, 0], scores[q, 0]
-            for start in range(0, n, 64):
-                better = 0
-                for i in range(start, min(start + 64, n)):  # vectorised, and nearly always enough
-                    better |= row[i] > worst
-                for i in range(start, min(start + 64, n) if better else 0):
-                    if row[i] > worst:
-                        replace_worst(&scores[q, 0], &indices[q, 0], scores.shape[1], row[i], first + i)
-                        worst = scores[q, 0]
+cdef class Lists:
+    """The arrays of a CSR or CSC matrix, whose indices are trusted."""
+
+    cdef const int64_t[::1] starts
+    cdef const int32_t[::1] indices
+    cdef const float[::1] values
+
+    def __init__(self, matrix):
+        self.starts = np.ascontiguousarray(matrix.indptr, np.int64)
+        self.indices = np.ascontiguousarray(matrix.indices, np.int32)
+        self.values = np.ascontiguousarray(matrix.data, np.float32)
+
+
+cdef class SparseSearch(Job):
+    """Each query adds up the postings of its features: for each, the items that have it."""
+
+    cdef Lists queries, postings
+    cdef const float[::1] scales
+    cdef float[:, ::1] dots
+    cdef uint64_t[:, :, ::1] best
+    cdef readonly object heaps
+
+    def __init__(self, Lists queries not None, Lists postings not None, scales, int64_t topn, int workers):
+        assert topn > 0
+        self.queries, self.postings, self.scales = queries, postings, scales
+        Job.__init__(self, queries.starts.shape[0] - 1, workers)
+        self.dots = np.zeros((self.threads, len(scales) + 16), np.float32)
+        self.best = self.heaps = np.zeros((1, self.chunks, topn), np.uint64)
+
+    cdef int work(self, int64_t query, int thread) noexcept nogil:
+        cdef const int64_t *starts = &self.postings.starts[0]
+        cdef const int32_t *items = &self.postings.indices[0]
+        cdef const int32_t *features = &self.queries.indices[0]
+        cdef const float *values = &self.postings.values[0]
+        cdef float *dots = &self.dots[thread, 0]
+        cdef uint64_t *heap = &self.best[0, query, 0]
+        cdef int64_t first = self.queries.starts[query], end = self.queries.starts[query + 1]
+        cdef int64_t f, i, touched = 0, n = self.scales.shape[0], topn = self.best.shape[2]
+        cdef float weight
+        for f in range(first, end):
+            weight = self.queries.values[f]
+            touched += starts[features[f] + 1] - starts[features[f]]
+            for i in range(starts[features[f]], starts[features[f] + 1]):
+                dots[items[i]] += weight * values[i]
+        if 16 * touched > n:
+            fe_offer_all(heap, topn, dots, &self.scales[0], 0, n)
+            memset(dots, 0, 4 * n)
+            return 0
+        # Few items share a feature with the query, so only they are visited. NaN marks them.
+        for f in range(first, end):
+            for i in range(starts[features[f]], starts[features[f] + 1]):
+                if not isnan(dots[items[i]]):
+                    fe_offer(heap, topn, dots[items[i]] * self.scales[items[i]], items[i])
+                    dots[items[i]] = NAN
+        i = 0
+        while i < n and fe_entry(0, i) > heap[0]:
+            if not isnan(dots[i]):
+                fe_offer(heap, topn, 0, i)
+            i += 1
+        for f in range(first, end):
+            for i in range(starts[features[f]], starts[features[f] + 1]):
+                dots[items[i]] = 0
+        return 0
+
+
+def read_heaps(heaps, int64_t[:, ::1] indices not None, float[:, ::1] scores not None):
+    """Merge the threads' heaps, and write each query's items and scores, best first."""
+    cdef const uint64_t[:, ::1] entries = np.sort(np.concatenate(heaps, axis=1))
+    cdef int64_t q, i, last = entries.shape[1] - 1
+    assert entries.shape[0] == indices.shape[0] == scores.shape[0] and last + 1 >= indices.shape[1] == scores.shape[1]
+    for q in range(indices.shape[0]):
+        for i in range(indices.shape[1]):
+            indices[q, i] = <uint32_t>~entries[q, last - i]
+            scores[q, i] = fe_entry_score(entries[q, last - i])

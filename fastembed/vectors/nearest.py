@@ -1,73 +1,159 @@
 """Nearest neighbours, exactly, without ever holding every score of every query."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastembed._core.nearest import Scan, keep_best
+from fastembed._core.nearest import Lists, Scan, Search, SparseSearch, read_heaps
 from fastembed.runtime.checks import all_finite, one_of, whole
-from fastembed.runtime.resources import usable_cores
+from fastembed.runtime.resources import usable_cores, worker_count
 
 Floats = NDArray[np.float32]
+Indices = NDArray[np.int64]
+Searcher = Callable[[Any], NDArray[np.uint64]]
+"""Gives the heaps of best items for some queries."""
 
-FEW_QUERIES = 3  # up to so many, a scan each beats a matrix product
-ITEM_BLOCK = 2048
-QUERY_BLOCK = 512
+MOST_ITEMS = 2**31 - 1
+BATCH_FLOATS = 1 << 19  # queries, with their heaps, that are searched for at once
+NOT_FINITE = "a vector holds NaN or infinity, or is too long for float32"
 
 
 def nearest(
-    queries: ArrayLike, items: ArrayLike, topn: int = 10, metric: str = "cosine"
-) -> tuple[NDArray[np.int64], Floats]:
+    queries: Any,
+    items: Any,
+    topn: int = 10,
+    metric: str = "cosine",
+    allow: ArrayLike | None = None,
+    *,
+    workers: int | None = None,
+) -> tuple[Indices, Floats]:
     """For each row of `queries`, the indices and scores of the best rows of `items`, best first.
 
     Args:
-        queries: a vector in each row.
-        items: a vector in each row.
+        queries: a vector in each row, as an array or a SciPy sparse matrix.
+        items: the same.
         topn: how many to find; fewer are returned if there are fewer items.
         metric: "cosine", in which a zero vector scores 0, or "dot".
+        allow: search only these rows of `items`, given as indices or as a mask.
+        workers: threads; by default, every usable core.
     """
     cosine = one_of("metric", metric, ("cosine", "dot")) == "cosine"
-    rows, wanted = as_rows("items", items), as_rows("queries", queries)
-    if wanted.shape[1] != rows.shape[1]:
-        raise ValueError(f"queries have {wanted.shape[1]} dimensions, and items {rows.shape[1]}")
-    shape = len(wanted), min(whole("topn", topn, 0), len(rows))
-    scores, indices = np.full(shape, -np.inf, np.float32), np.zeros(shape, np.int64)
-    if scores.size:
-        for part, first, block in _score_blocks(wanted, rows, cosine):
-            keep_best(block, first, scores[part], indices[part])
-    order = np.lexsort((indices, -scores))
-    return np.take_along_axis(indices, order, 1), np.take_along_axis(scores, order, 1)
+    threads, are_sparse = worker_count(workers), _is_sparse(items)
+    items = _as_csr("items", items) if are_sparse else as_rows("items", items)
+    queries = (_as_csr if are_sparse or _is_sparse(queries) else as_rows)("queries", queries)
+    (count, size), wanted = items.shape, queries.shape[0]
+    if queries.shape[1] != size or not size:
+        raise ValueError(f"queries have {queries.shape[1]} dimensions, and items {size}")
+    whole("the number of items or dimensions", max(count, size), 0, MOST_ITEMS)
+    chosen = None if allow is None else _chosen(allow, count)
+    topn = min(whole("topn", topn, 0), count if chosen is None else len(chosen))
+    indices, scores = np.empty((wanted, topn), np.int64), np.empty((wanted, topn), np.float32)
+    if not scores.size:
+        return indices, scores
+    search = (_sparse_searcher if are_sparse else _searcher)(items, chosen, cosine, topn, threads)
+    step = 64 * (1 + BATCH_FLOATS // (64 * (2 * topn + (0 if are_sparse else size))))
+    for start in range(0, wanted, step):
+        part = slice(start, start + step)
+        read_heaps(search(queries[part]), indices[part], scores[part])
+    return indices if chosen is None else chosen[indices], finite(scores)
 
 
-def _score_blocks(
-    queries: Floats, items: Floats, cosine: bool
-) -> Iterator[tuple[slice, int, Floats]]:
-    if len(queries) <= FEW_QUERIES:
-        for q, query in enumerate(queries):
-            yield slice(q, q + 1), 0, scores_of(query, items, cosine)[None]
-        return
-    queries = unit(queries) if cosine else _finite(queries)
-    for first in range(0, len(items), ITEM_BLOCK):
-        block = items[first : first + ITEM_BLOCK]
-        block = unit(block) if cosine else _finite(block)
-        for q in range(0, len(queries), QUERY_BLOCK):
-            part = slice(q, q + QUERY_BLOCK)
-            scores = queries[part] @ block.T
-            yield part, first, scores if cosine else _finite(scores)
+def _chosen(allow: ArrayLike, count: int) -> Indices:
+    """Distinct and in order."""
+    given = np.asarray(list(allow) if isinstance(allow, set | frozenset) else allow)
+    if given.dtype != bool:
+        if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
+            raise TypeError("allow must be a list of row numbers, or a mask of booleans")
+        if given.size and not 0 <= given.min() <= given.max() < count:
+            raise ValueError(f"allow names rows outside 0 to {count - 1:,}")
+        rows, given = given.astype(np.int64), np.zeros(count, bool)
+        given[rows] = True
+    if given.shape != (count,):
+        raise ValueError(f"there are {count:,} items, but allow is a mask of shape {given.shape}")
+    return np.flatnonzero(given).astype(np.int64, copy=False)
+
+
+def _searcher(
+    items: Floats, chosen: Indices | None, cosine: bool, topn: int, threads: int
+) -> Searcher:
+    def search(queries: Any) -> NDArray[np.uint64]:
+        rows = as_rows("queries", queries.toarray()) if _is_sparse(queries) else queries
+        units = unit(rows)  # which refuses NaN under either metric
+        job = Search(
+            np.ascontiguousarray(units if cosine else rows), items, chosen, cosine, topn, threads
+        )
+        job.run()
+        if job.not_finite:
+            raise ValueError(NOT_FINITE)
+        return job.heaps
+
+    return search
+
+
+def _sparse_searcher(
+    items: Any, chosen: Indices | None, cosine: bool, topn: int, threads: int
+) -> Searcher:
+    columns = (items if chosen is None else items[chosen]).tocsc()
+    columns.sum_duplicates()
+    scales, postings = _scales(columns, columns.indices, cosine), Lists(columns)
+
+    def search(queries: Any) -> NDArray[np.uint64]:
+        rows = queries.copy()
+        rows.sum_duplicates()
+        owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+        rows.data *= _scales(rows, owners, cosine)[owners]
+        job = SparseSearch(Lists(rows), postings, scales, topn, threads)
+        job.run()
+        return job.heaps
+
+    return search
+
+
+def _scales(matrix: Any, owners: np.ndarray, cosine: bool) -> Floats:
+    """What to multiply each row by, given the row of each stored value."""
+    with np.errstate(over="ignore"):
+        sums = np.bincount(owners, np.square(matrix.data), matrix.shape[0])
+        squares = finite(sums.astype(np.float32))
+    return 1 / _norms(squares) if cosine else np.ones_like(squares)
+
+
+def _is_sparse(matrix: object) -> bool:
+    return hasattr(matrix, "tocsr")
+
+
+def _as_csr(name: str, matrix: Any) -> Any:
+    from scipy.sparse import csr_array
+
+    rows = csr_array(matrix if _is_sparse(matrix) else as_rows(name, matrix))
+    _check_rows(name, rows.shape)
+    rows.check_format()  # the kernel trusts the indices
+    return csr_array(
+        (rows.data.astype(np.float32, copy=False), rows.indices, rows.indptr), rows.shape
+    )
 
 
 def scores_of(query: Floats, items: Floats, cosine: bool = True) -> Floats:
     """The score of every item."""
-    scan = Scan(items, np.ascontiguousarray(unit(query) if cosine else query), usable_cores())
-    scan.run()
-    dots, squares = _finite(scan.result)
+    dots, squares = _scan(unit(query) if cosine else query, items)
     return np.asarray(dots / _norms(squares) if cosine else dots)
+
+
+def lengths(items: Floats) -> Floats:
+    """The length of every row."""
+    return np.asarray(np.sqrt(_scan(np.zeros(items.shape[1], np.float32), items)[1]))
+
+
+def _scan(query: Floats, items: Floats) -> Floats:
+    scan = Scan(items, np.ascontiguousarray(query), usable_cores())
+    scan.run()
+    return finite(scan.result)
 
 
 def unit(vectors: Floats) -> Floats:
     """Each vector at length 1; a zero vector stays zero."""
-    squares = _finite(np.einsum("...i,...i->...", vectors, vectors))
+    squares = finite(np.einsum("...i,...i->...", vectors, vectors))
     return np.asarray(vectors / _norms(squares)[..., None])
 
 
@@ -75,15 +161,19 @@ def _norms(squares: Floats) -> Floats:
     return np.asarray(np.sqrt(squares + (squares == 0)))
 
 
-def _finite(values: Floats) -> Floats:
+def finite(values: Floats) -> Floats:
     if not all_finite(values):
-        raise ValueError("a vector holds NaN or infinity, or is too long for float32")
+        raise ValueError(NOT_FINITE)
     return values
+
+
+def _check_rows(name: str, shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise ValueError(f"{name} must have a vector in each row, not the shape {shape}")
 
 
 def as_rows(name: str, vectors: ArrayLike) -> Floats:
     """As a float32 matrix whose rows are contiguous, copied only if need be."""
     rows = np.asarray(vectors, np.float32)
-    if rows.ndim != 2:
-        raise ValueError(f"{name} must have a vector in each row, not the shape {rows.shape}")
+    _check_rows(name, rows.shape)
     return rows if rows.strides[1] == 4 and rows.flags.aligned else rows.copy()

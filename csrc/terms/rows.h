@@ -1,0 +1,117 @@
+/* Rows of a document-term matrix: each document's columns, sorted and counted. */
+#ifndef FE_TERMS_ROWS_H
+#define FE_TERMS_ROWS_H
+
+#include "terms/grams.h"
+
+#define FE_SHORT_ROW 64
+#define FE_WIDEST_DIGIT 11
+
+/* Until the matrix's size is known, a cell is its column; with this bit set, its count follows. */
+#define FE_REPEATED 0x80000000u
+
+typedef struct {
+    const int32_t *of_ids;    /* each id's column, or -1; NULL if single units are not terms */
+    const fe_table *of_grams; /* an n-gram's id here is its column; NULL if there are none */
+    int64_t width;
+} fe_columns;
+
+/* Each value goes straight to its rank. There is no branch to mispredict, and compilers vectorize it. */
+static inline int32_t *fe_sort_short(int32_t *values, int32_t *spare, int n) {
+    int padded = (n + 7) & ~7;
+    for (int i = 0; i < 8; i++) values[n + i] = INT32_MAX;
+    memset(spare, 0, FE_SHORT_ROW * sizeof *spare);
+    for (int i = 0; i < n; i++) {
+        int rank = 0;
+        for (int j = 0; j < padded; j += 8)
+            for (int k = 0; k < 8; k++) rank += values[j + k] < values[i];
+        spare[rank] = values[i];
+    }
+    for (int i = 1; i < n; i++) spare[i] = FE_MAX(spare[i], spare[i - 1]); /* equal values share a rank */
+    return spare;
+}
+
+/* Returns whichever array holds the result. Both have FE_SHORT_ROW places to spare. */
+static inline int32_t *fe_sort_columns(int32_t *values, int32_t *spare, int64_t n, int bits) {
+    if (n <= FE_SHORT_ROW) return fe_sort_short(values, spare, (int)n);
+    int widest = n < 256 ? 7 : n < 1024 ? 9 : FE_WIDEST_DIGIT;
+    int passes = (bits + widest - 1) / widest, digit = (bits + passes - 1) / passes, mask = (1 << digit) - 1;
+    int64_t starts[1 << FE_WIDEST_DIGIT];
+    for (int shift = 0; shift < bits; shift += digit) {
+        memset(starts, 0, sizeof *starts << digit);
+        for (int64_t i = 0; i < n; i++) starts[values[i] >> shift & mask]++;
+        for (int64_t d = 0, total = 0; d <= mask; d++) total += starts[d], starts[d] = total - starts[d];
+        for (int64_t i = 0; i < n; i++) spare[starts[values[i] >> shift & mask]++] = values[i];
+        int32_t *sorted = spare;
+        spare = values, values = sorted;
+    }
+    return values;
+}
+
+/* Appends the columns of a document's n-grams to the `n` in `found`. Returns how many there are now. */
+static inline int64_t fe_find_grams(const fe_documents *in, int64_t document, const fe_table *terms,
+                                    fe_batch *batch, fe_buffer *found, int64_t n) {
+    for (int64_t at = in->offsets[document], end = in->offsets[document + 1]; at < end;) {
+        for (; at < end && batch->size < FE_GRAM_BATCH; at++)
+            if (in->roles[in->ids[at]] == FE_KEPT && fe_spell(in, document, at, batch)) return -1;
+        int64_t size = fe_take_grams(batch, terms);
+        int32_t *columns = FE_ROOM(found, int32_t, n + size + FE_SHORT_ROW);
+        if (!columns) return -1;
+        for (const fe_gram *gram = batch->grams.data; size--; gram++) {
+            columns[n] = fe_probe(terms, gram->sign, fe_gram_text(batch, gram), gram->size)->number - 1;
+            n += columns[n] >= 0;
+        }
+    }
+    return n;
+}
+
+/* Packs sorted columns as cells, in at most n + 1 places. Returns the end; adds to `*distinct`. */
+static inline uint32_t *fe_pack_cells(int32_t *sorted, int32_t *spare, int64_t n, uint32_t *cells, int64_t *distinct) {
+    int64_t runs = 0;
+    uint32_t *ends = (uint32_t *)spare, start = 0;
+    sorted[n] = -1;
+    for (int64_t i = 0; i < n; i++) {
+        ends[runs] = (uint32_t)i + 1;
+        runs += sorted[i] != sorted[i + 1];
+    }
+    for (int64_t run = 0; run < runs; start = ends[run++]) {
+        uint32_t count = ends[run] - start;
+        cells[0] = (uint32_t)sorted[start] | (count > 1 ? FE_REPEATED : 0);
+        cells[1] = count;
+        cells += 1 + (count > 1);
+    }
+    *distinct = runs;
+    return cells;
+}
+
+/* The cells of documents first..end-1, and in `sizes` how many each has. NULL if out of memory. */
+static inline uint32_t *fe_count_rows(const fe_documents *in, fe_columns columns, int64_t first, int64_t end, int64_t *sizes) {
+    fe_buffer found = {0}, spare = {0}, cells = {0};
+    fe_batch batch = {0};
+    int bits = 1;
+    while (columns.width >> bits) bits++;
+    int64_t used = 0, d = first;
+    for (; d < end; d++) {
+        int64_t n = 0, start = in->offsets[d], stop = in->offsets[d + 1];
+        int32_t *values = FE_ROOM(&found, int32_t, stop - start + FE_SHORT_ROW);
+        if (!values) break;
+        for (int64_t at = start; columns.of_ids && at < stop; at++) {
+            int32_t column = values[n] = columns.of_ids[in->ids[at]];
+            n += column >= 0;
+        }
+        if (columns.of_grams) n = fe_find_grams(in, d, columns.of_grams, &batch, &found, n);
+        if (n < 0 || n > UINT32_MAX) break;
+        if (!FE_ROOM(&spare, int32_t, n + FE_SHORT_ROW) || !FE_ROOM(&cells, uint32_t, used + n + 1)) break;
+        int32_t *sorted = fe_sort_columns(found.data, spare.data, n, bits);
+        int32_t *other = sorted == found.data ? spare.data : found.data;
+        used = fe_pack_cells(sorted, other, n, (uint32_t *)cells.data + used, sizes + d) - (uint32_t *)cells.data;
+    }
+    free(found.data);
+    free(spare.data);
+    fe_batch_free(&batch);
+    uint32_t *result = d == end ? realloc(cells.data, (used + 1) * sizeof *result) : NULL;
+    if (!result) free(cells.data);
+    return result;
+}
+
+#endif

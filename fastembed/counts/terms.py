@@ -1,0 +1,61 @@
+"""Document-term matrices: how often each term occurs in each document."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from scipy.sparse import csr_matrix
+
+from fastembed._core.terms import DocumentCounter, RowCounter
+from fastembed.runtime.resources import worker_count
+from fastembed.text.corpus import Corpus
+
+Cells = tuple[np.ndarray, NDArray[np.int32], NDArray[np.int64]]
+"""The data, column indices and row offsets of a CSR matrix."""
+
+FEW_ROWS = 64
+
+
+def term_matrix(
+    corpus: Corpus,
+    columns: NDArray[np.int32],
+    n_columns: int,
+    workers: int | None = None,
+    dtype: DTypeLike = np.int64,
+) -> csr_matrix:
+    """A row of counts for each document, with sorted indices.
+
+    `columns` has the column of each id of the corpus, or -1. Ids may share a column.
+    """
+    keys, ids, offsets = corpus.encoded
+    columns = np.ascontiguousarray(columns, np.int32)
+    if columns.shape != (len(keys),) or columns.max(initial=-1) >= n_columns:
+        raise ValueError(f"expected a column below {n_columns:,} for each of {len(keys):,} keys")
+    counter = RowCounter(ids, offsets, columns, n_columns, worker_count(workers))
+    return as_csr(counter.count(np.dtype(dtype)), n_columns)
+
+
+def document_frequencies(corpus: Corpus, workers: int | None = None) -> NDArray[np.int64]:
+    """In how many documents each id of the corpus occurs."""
+    keys, ids, offsets = corpus.encoded
+    return DocumentCounter(ids, offsets, len(keys), worker_count(workers)).count()
+
+
+def as_csr(cells: Cells, width: int, kind: Any = csr_matrix) -> Any:
+    """Wrap sound, sorted cells. SciPy's own checks take longer than counting a short text does."""
+    data, indices, indptr = cells
+    rows = len(indptr) - 1
+    if rows > FEW_ROWS or len(data) >= 2**31:
+        matrix = kind(cells, shape=(rows, width))
+        matrix.has_canonical_format = True
+        return matrix
+    matrix = object.__new__(kind)
+    matrix.__dict__.update(_blank(kind, rows, width, data.dtype))
+    matrix.data, matrix.indices, matrix.indptr = data, indices, indptr.astype(np.int32, copy=False)
+    return matrix
+
+
+@lru_cache(maxsize=256)
+def _blank(kind: Any, rows: int, width: int, dtype: np.dtype) -> dict[str, Any]:
+    return dict(vars(kind((rows, width), dtype=dtype)))

@@ -3,6 +3,7 @@
 import importlib
 import sys
 from collections.abc import Callable
+from importlib.util import find_spec
 
 
 def lazy_names(
@@ -11,9 +12,12 @@ def lazy_names(
     """`__all__`, `__getattr__` and `__dir__` for a package, given the module of each name."""
 
     def get(name: str) -> object:
-        if name not in modules:
+        if name in modules:
+            value = getattr(importlib.import_module(f"fastembed.{modules[name]}"), name)
+        elif name.isidentifier() and name[0] != "_" and find_spec(f"{package}.{name}"):
+            value = importlib.import_module(f"{package}.{name}")
+        else:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        value = getattr(importlib.import_module(f"fastembed.{modules[name]}"), name)
         setattr(sys.modules[package], name, value)
         return value
 

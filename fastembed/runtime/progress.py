@@ -39,5 +39,7 @@ def progress_bar(show: bool | None, title: str, total: int | None, unit: str) ->
     from tqdm import tqdm
 
     delay = 0.0 if show else 0.5
-    with tqdm(desc=title, total=total, unit=f" {unit}", unit_scale=True, delay=delay) as bar:
+    # tqdm's monitor thread only hurries up stalled bars, and it would outlive this one.
+    quiet = type("Bar", (tqdm,), {"monitor_interval": 0})
+    with quiet(desc=title, total=total, unit=f" {unit}", unit_scale=True, delay=delay) as bar:
         yield Progress(bar)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
-from fastembed.storage.paths import Path, is_plain, is_url, name_of, open_stream
+from fastembed.storage.paths import Path, is_plain, is_url, name_of, open_url, through_compression
 
 
 def check_output(path: Path) -> None:
@@ -64,7 +64,7 @@ def open_output(path: Path) -> Iterator[IO[bytes]]:
     """A binary stream, compressed as the name says."""
     name = name_of(path)
     if is_url(name):
-        with open_stream(name, "wb", name) as stream:
+        with open_url(name, "wb") as stream:
             yield stream
     elif _is_replaceable(name):
         with _replacing(name) as temporary, _open_local(temporary, name) as stream:
@@ -76,8 +76,13 @@ def open_output(path: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _open_local(actual: str, name: str) -> Iterator[IO[bytes]]:
-    with open(actual, "wb") as file, file if is_plain(name) else open_stream(file, "wb", name) as s:
-        yield s
+    # By descriptor, or gzip would record the temporary name.
+    with (
+        open(actual, "wb") as named,
+        open(named.fileno(), "wb", closefd=False) as file,
+        through_compression(file, "wb", name) as stream,
+    ):
+        yield stream
 
 
 @contextmanager

@@ -59,28 +59,35 @@ def _files_under(name: str) -> Iterator[str]:
             yield from _files_under(os.path.join(name, entry))
 
 
-def open_stream(target: str | IO[bytes], mode: str, name: str) -> IO[bytes]:
-    """A URL or an open file, through the compression that `name` ends in."""
+def open_url(name: str, mode: str) -> IO[bytes]:
     import smart_open
 
     with needs_extra("remote", f"opening {name}"):
-        return smart_open.open(target, mode, compression=suffixes(name)[1] or "disable")
+        return smart_open.open(name, mode, compression=suffixes(name)[1] or "disable")
+
+
+def through_compression(file: IO[bytes], mode: str, name: str) -> IO[bytes]:
+    """An open file, through the compression that `name` ends in, if any."""
+    if is_plain(name):
+        return file
+    from smart_open.compression import compression_wrapper
+
+    with needs_extra("remote", f"opening {name}"):
+        return compression_wrapper(file, mode, suffixes(name)[1])
 
 
 @contextmanager
 def open_input(path: Path) -> Iterator[IO[bytes]]:
     name = name_of(path)
     with ExitStack() as stack:
-        stream = name if is_url(name) else stack.enter_context(open(name, "rb"))
-        if not isinstance(stream, str) and is_plain(name):
-            yield stream
-            return
+        file = None if is_url(name) else stack.enter_context(open(name, "rb"))
         try:
-            yield stack.enter_context(open_stream(stream, "rb", name))
+            stream = open_url(name, "rb") if file is None else through_compression(file, "rb", name)
+            yield stack.enter_context(stream)
         except Exception as error:
             # Each decompressor has errors of its own, and none of them names the file.
-            own = isinstance(error, ValueError | TypeError | ImportError | MemoryError)
-            if own:
+            from_reader = ValueError | TypeError | LookupError | ImportError | MemoryError
+            if is_plain(name) or isinstance(error, from_reader):
                 raise
             raise OSError(f"{name} cannot be read, or is damaged: {error}") from error
 

@@ -56,16 +56,20 @@ def trainable(matrix: Floats, name: str = "the matrix") -> Floats:
 
 
 @contextmanager
-def spread(matrix: Floats) -> Iterator[Floats]:
-    """A trainable matrix with its rows padded by zeros. `matrix` is scrambled meanwhile."""
-    room, (rows, size) = matrix.base, matrix.shape
-    assert isinstance(room, _Room)
+def spread(matrix: Floats, in_place: bool = True) -> Iterator[Floats]:
+    """A trainable matrix, its rows padded by zeros. In place, `matrix` is scrambled meanwhile."""
+    rows, size = matrix.shape
     stride = stride_for(size)
-    flat: Floats = np.ndarray(
-        rows * stride, np.float32, room, matrix.ctypes.data - room.ctypes.data
-    )
+    spreading = matrix if in_place or stride == size else zeros(rows, size, matrix)
+    room = spreading.base
+    assert isinstance(room, _Room)
+    start = spreading.ctypes.data - room.ctypes.data
+    padded: Floats = np.ndarray((rows, stride), np.float32, room, start)
     try:
-        respace(flat, rows, size, size, stride)
-        yield flat.reshape(rows, stride)
+        respace(padded.reshape(-1), rows, size, size, stride)
+        yield padded
     finally:
-        respace(flat, rows, size, stride, size)
+        if spreading is matrix:
+            respace(padded.reshape(-1), rows, size, stride, size)
+        else:
+            matrix[:] = padded[:, :size]

@@ -1,6 +1,7 @@
 """Epochs of a word model: what the kernel needs, made from the settings and the counts."""
 
 import math
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -22,7 +23,9 @@ from fastembed.vectors.nearest import Floats
 
 LARGEST_CHUNK = 4096  # tokens
 FEWEST_CHUNKS = 1024  # so that a small corpus still feeds many threads
+CHUNKS_PER_THREAD = 8  # with fewer, much of an epoch would be trained at once, on stale weights
 CHUNK_WORK = 1 << 26  # multiply-adds; Ctrl-C is noticed between chunks
+CHUNK_RATE = 640  # the rates of a chunk's predictions, summed: how stale a thread's copies get
 RUNAWAY_LOSS = 2.0  # a score, where chance is 0.69
 ENOUGH_SCORES = 10_000
 HOT_SHARE = 1 / 600
@@ -82,8 +85,10 @@ class WordRun(Run):
             for name, (owner, attribute) in model._matrices().items():
                 matrix = weights.trainable(getattr(owner, attribute), name)
                 stack.callback(setattr, owner, attribute, matrix)
-                self._open[name] = stack.enter_context(weights.spread(matrix))
-                # Other threads, and signal handlers, still see the right rows.
+                # Rows must not move under another thread's query.
+                in_place = owner is not model.wv or threading.active_count() == 1
+                self._open[name] = stack.enter_context(weights.spread(matrix, in_place))
+                # Signal handlers and other threads see the rows as they are trained.
                 setattr(owner, attribute, self._open[name][:, : matrix.shape[1]])
             yield list(self._open.values())
 
@@ -102,7 +107,8 @@ class WordRun(Run):
         outputs = 1 + settings.negative + 20 * settings.hs
         rows = settings.window * outputs if settings.sg else settings.window + outputs
         affordable = CHUNK_WORK // (3 * rows * weights.stride_for(settings.vector_size))
-        return max(1, min(affordable, LARGEST_CHUNK, max(256, tokens // FEWEST_CHUNKS)))
+        fresh = CHUNK_RATE / (settings.alpha * (settings.window + 1 if settings.sg else 1))
+        return max(1, min(affordable, max(32, int(min(fresh, LARGEST_CHUNK))), max(256, tokens // FEWEST_CHUNKS)))
 
     def _rate(self, epochs_done: int) -> float:
         first = self._settings.alpha
@@ -113,7 +119,8 @@ class WordRun(Run):
         random = self._model._random(settings, "epoch", len(self._model.history))
         order = random.permutation(-(-corpus.n_tokens // size))
         rates, seed = (self._rate(number), self._rate(number + 1)), int(random.integers(2**63))
-        job = WordEpoch(settings, order, size, *rates, seed, worker_count(settings.workers))
+        workers = min(worker_count(settings.workers), len(order) // CHUNKS_PER_THREAD)
+        job = WordEpoch(settings, order, size, *rates, seed, workers)
         job.use_text(corpus.encoded.ids, corpus.encoded.offsets, self._fates(corpus))
 
         def matrix(name: str) -> tuple[Floats, int]:

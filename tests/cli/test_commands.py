@@ -64,7 +64,7 @@ def test_queries(run):
 
 def test_evaluate_tells_the_two_kinds_of_file_apart(run):
     Path("q").write_text(
-        ": royals\nman king woman queen\nman woman queen 7\nman woman uncle aunt\n"
+        ": royals\nman king woman queen\nman woman 7 king\nman woman uncle aunt\n"
     )
     Path("p").write_text("king,queen,9\nman,woman,8\nman,7,1\n")
     scores = json.loads(run("evaluate v.fe q p --delimiter , --json"))

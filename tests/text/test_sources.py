@@ -127,7 +127,9 @@ def test_bad_bytes_are_located_or_replaced(tmp_path, tail):
     assert fe.Corpus(tmp_path / "a.txt", errors="replace")[0][200_000] == "\ufffd"
 
 
-@pytest.mark.parametrize("content", [gzip.compress(b"a b " * 999)[:-9], b"not compressed"])
+@pytest.mark.parametrize(
+    "content", [gzip.compress(b"a b " * 999)[:-9], b"not compressed"], ids=["cut", "plain"]
+)
 @pytest.mark.parametrize("name", ["a.gz", "a.xz", "a.zst"])
 def test_a_damaged_compressed_file_is_named(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)

@@ -34,7 +34,7 @@ def walks(tokens, random, nodes=300):
         random.zipf(1.5, (nodes, 4)) - 1, random.integers(nodes, size=(nodes, 4))
     )
     neighbours[:, 0] = (np.arange(nodes) + 1) % nodes
-    path = [random.integers(nodes, size=tokens // 40)]
+    path = [random.integers(nodes, size=tokens // 20)]
     for _ in range(39):
         path.append(neighbours[path[-1], random.integers(4, size=len(path[0]))])
     return np.stack(path, axis=1)
@@ -49,5 +49,5 @@ def hard_inputs(tokens):
         "100 words": (few_words(100, tokens, random), {"sample": 0}),
         "repeats": (repeats(tokens, random), {"sample": 0}),
         "walks": (walks(tokens, random), {"sample": 0}),
-        "aggressive": (topical(tokens // 4, random), {"window": 50, "negative": 15, "alpha": 0.1}),
+        "aggressive": (topical(tokens // 2, random), {"window": 50, "negative": 15, "alpha": 0.1}),
     }

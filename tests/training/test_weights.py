@@ -5,14 +5,15 @@ from hypothesis import strategies as st
 from fastembed.training import weights
 
 
-@given(st.integers(1, 20), st.integers(1, 40))
-def test_rows_spread_onto_cache_lines_and_back_in_place(rows, size):
+@given(st.integers(1, 20), st.integers(1, 40), st.booleans())
+def test_rows_spread_onto_cache_lines_and_back(rows, size, in_place):
     values = np.arange(1, rows * size + 1, dtype=np.float32).reshape(rows, size)
     matrix = weights.trainable(values)
     assert weights.trainable(matrix) is matrix
-    with weights.spread(matrix) as padded:
+    with weights.spread(matrix, in_place) as padded:
         assert padded.ctypes.data % 64 == padded.strides[0] % 64 == 0
         assert (padded == np.pad(values, [(0, 0), (0, -size % 16)])).all()
+        assert np.shares_memory(padded, matrix) == (in_place or size % 16 == 0)
         padded *= 2
     assert (matrix == 2 * values).all()
 

@@ -162,9 +162,9 @@ FE_INLINE int train_chunk(const fe_word_plan *shared, const fe_chunk *chunk, int
     };
     if (!arena.failed && text.end > text.first) {
         train_passage(&plan, chunk, &text, &w, &choose, is_skip_gram, tally);
-        close_matrix(w.inputs, stride);
-        close_matrix(choose.words, stride);
-        close_matrix(choose.nodes, stride);
+        close_matrix(w.inputs, stride, plan.threads);
+        close_matrix(choose.words, stride, plan.threads);
+        close_matrix(choose.nodes, stride, plan.threads);
     }
     fe_arena_free(&arena);
     return -arena.failed;

@@ -32,23 +32,19 @@ static matrix open_matrix(fe_weights weights, size_t stride, float **scratch) {
     return m;
 }
 
-/* Adds each copy's change to the shared row, less the part of it that other threads have made
- * meanwhile. Unrelated changes add up, and a correction that many threads found is made once.
- * (A plain sum diverges on many threads, and an average costs quality.) */
-static void close_matrix(matrix m, size_t stride) {
-    for (size_t i = 0; i < m.hot; i++) {
-        float *shared = m.bases[0] + i * stride, *copy = m.bases[1] + i * stride, *start = copy + m.hot * stride;
-        vec square = vzero(), overlap = vzero();
-        for (size_t k = 0; k < stride; k += LANES) {
-            fe_prefetch_write(shared + k + 512);
-            vec ours = vsub(vload(copy + k), vload(start + k)), theirs = vsub(vload(shared + k), vload(start + k));
-            square = vfma(ours, ours, square), overlap = vfma(ours, theirs, overlap);
-        }
-        float whole = vsum(square), done = FE_MAX(0, vsum(overlap));
-        if (done >= whole) continue;
-        vec left = vset(1 - done / whole);
-        for (size_t k = 0; k < stride; k += LANES)
-            vstore(shared + k, vfma(vsub(vload(copy + k), vload(start + k)), left, vload(shared + k)));
+/* A row becomes our copy, plus a share of what other threads have done to it meanwhile.
+ *
+ * Every thread corrects the same errors, so with the whole of their changes (a plain sum) the row
+ * overshoots. A share below a half is stable for any number of threads, and below one for two.
+ * Averaging the copies is stable too, but it damps these rows, and that costs quality. */
+static void close_matrix(matrix m, size_t stride, int threads) {
+    size_t size = m.hot * stride;
+    float *shared = m.bases[0], *copy = m.bases[1], *start = copy + size;
+    vec share = vset(0.45f + 0.4f / FE_MAX(1, threads - 1));
+    for (size_t k = 0; k < size; k += LANES) {
+        fe_prefetch_write(shared + k + 512);
+        vec theirs = vsub(vload(shared + k), vload(start + k));
+        vstore(shared + k, vfma(theirs, share, vload(copy + k)));
     }
 }
 

@@ -25,7 +25,7 @@ typedef struct {
 
     /* Rows are `stride` floats apart, a multiple of 16, and zero past the vector's size. */
     fe_weights inputs, word_outputs, node_outputs;
-    int stride;
+    int stride, threads;
     uint32_t words;
 
     const fe_alias *noise;

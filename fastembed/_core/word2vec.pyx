@@ -25,7 +25,7 @@ cdef extern from "words/plan.h" nogil:
         int64_t documents
         const fe_fate *fates
         fe_weights inputs, word_outputs, node_outputs
-        int stride
+        int stride, threads
         uint32_t words
         const fe_alias *noise
         int negative
@@ -75,7 +75,7 @@ cdef class WordEpoch(Job):
         self.results = self.tallies = np.zeros(self.threads, TALLY)
         self.plan.skip_gram, self.plan.mean = settings.sg, settings.cbow_mean
         self.plan.window, self.plan.shrink_windows = settings.window, settings.shrink_windows
-        self.plan.seed, self.plan.interleave = seed, interleave
+        self.plan.seed, self.plan.threads, self.plan.interleave = seed, self.threads, interleave
 
     def use_text(self, const int32_t[::1] ids not None, const int64_t[::1] offsets not None,
                  const uint32_t[:, ::1] fates not None):

@@ -25,11 +25,11 @@ LARGEST_CHUNK = 4096  # tokens
 FEWEST_CHUNKS = 1024  # so that a small corpus still feeds many threads
 CHUNKS_PER_THREAD = 8  # with fewer, much of an epoch would be trained at once, on stale weights
 CHUNK_WORK = 1 << 26  # multiply-adds; Ctrl-C is noticed between chunks
-CHUNK_RATE = 640  # the rates of a chunk's predictions, summed: how stale a thread's copies get
 RUNAWAY_LOSS = 2.0  # a score, where chance is 0.69
 ENOUGH_SCORES = 10_000
 HOT_SHARE = 1 / 600
 HOT_IN_CHUNK = 2
+HOT_IN_RUN = 5000
 MOST_HOT = 512
 
 
@@ -47,9 +47,13 @@ def noise_probabilities(counts: NDArray[np.int64], exponent: float) -> NDArray[n
     return np.asarray(powers / powers.sum())
 
 
-def hot_rows(visits: NDArray[np.float64], chunk: int) -> int:
-    """How many top rows each thread should copy, given how often a token leads to each row."""
-    is_hot = visits[:MOST_HOT] >= max(HOT_SHARE, HOT_IN_CHUNK / chunk)
+def hot_rows(visits: NDArray[np.float64], chunk: int, per_thread: float) -> int:
+    """How many top rows each thread should copy, given how often a token leads to each row.
+
+    Merging loses part of the other threads' work, so a row qualifies only if the `per_thread`
+    tokens of one thread would train it well.
+    """
+    is_hot = visits[:MOST_HOT] >= max(HOT_SHARE, HOT_IN_CHUNK / chunk, HOT_IN_RUN / per_thread)
     return int(np.argmin([*is_hot, False]))
 
 
@@ -107,8 +111,7 @@ class WordRun(Run):
         outputs = 1 + settings.negative + 20 * settings.hs
         rows = settings.window * outputs if settings.sg else settings.window + outputs
         affordable = CHUNK_WORK // (3 * rows * weights.stride_for(settings.vector_size))
-        fresh = CHUNK_RATE / (settings.alpha * (settings.window + 1 if settings.sg else 1))
-        return max(1, min(affordable, max(32, int(min(fresh, LARGEST_CHUNK))), max(256, tokens // FEWEST_CHUNKS)))
+        return max(1, min(affordable, LARGEST_CHUNK, max(256, tokens // FEWEST_CHUNKS)))
 
     def _rate(self, epochs_done: int) -> float:
         first = self._settings.alpha
@@ -124,7 +127,8 @@ class WordRun(Run):
         job.use_text(corpus.encoded.ids, corpus.encoded.offsets, self._fates(corpus))
 
         def matrix(name: str) -> tuple[Floats, int]:
-            return self._open[name], hot_rows(self._visits[name], size) if job.threads > 1 else 0
+            hot = hot_rows(self._visits[name], size, self.epochs * self.size / job.threads)
+            return self._open[name], hot if job.threads > 1 else 0
 
         job.use_inputs(*matrix("vectors"))
         if self._noise is not None:

@@ -36,7 +36,7 @@ static void train(int stride, int skip_gram) {
     for (int k = 0; k < 2; k++) {
         float *w = memcpy(weights[k], start, sizeof start);
         fe_word_plan plan = {
-            .ids = ids, .offsets = offsets, .documents = 2, .fates = fates, .stride = stride, .words = WORDS,
+            .ids = ids, .offsets = offsets, .documents = 2, .fates = fates, .stride = stride, .threads = 2, .words = WORDS,
             .inputs = {w, 2}, .word_outputs = {w + WORDS * stride, 2}, .node_outputs = {w + 2 * WORDS * stride, 2},
             .noise = noise, .negative = 4, .word_links = word_links, .node_links = node_links, .depths = depths,
             .deepest = 4, .skip_gram = skip_gram, .mean = 1, .window = 3, .shrink_windows = 1, .seed = 5,

@@ -63,9 +63,7 @@ def test_queries(run):
 
 
 def test_evaluate_tells_the_two_kinds_of_file_apart(run):
-    Path("q").write_text(
-        ": royals\nman king woman queen\nman woman 7 king\nman woman uncle aunt\n"
-    )
+    Path("q").write_text(": royals\nman king woman queen\nman woman 7 king\nman woman uncle aunt\n")
     Path("p").write_text("king,queen,9\nman,woman,8\nman,7,1\n")
     scores = json.loads(run("evaluate v.fe q p --delimiter , --json"))
     assert scores["q"] == {"accuracy": 0.5, "questions": 2}

@@ -49,5 +49,5 @@ def hard_inputs(tokens):
         "100 words": (few_words(100, tokens, random), {"sample": 0}),
         "repeats": (repeats(tokens, random), {"sample": 0}),
         "walks": (walks(tokens, random), {"sample": 0}),
-        "aggressive": (topical(tokens // 2, random), {"window": 50, "negative": 15, "alpha": 0.1}),
+        "aggressive": (topical(tokens // 4, random), {"window": 50, "negative": 15, "alpha": 0.1}),
     }

@@ -13,17 +13,17 @@ MODES = {
     "cbow tree": {"hs": 1, "negative": 0},
     "skip-gram tree": {"sg": 1, "hs": 1, "negative": 0},
 }
-INPUTS = hard_inputs(300_000)
+INPUTS = hard_inputs(600_000)
 
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("name", INPUTS)
 def test_hard_inputs_reach_one_threads_loss(monkeypatch, name, mode):
     source, settings = INPUTS[name]
-    corpus, settings = fe.Corpus(source), settings | MODES[mode] | {"epochs": 3, "vector_size": 48}
+    corpus, settings = fe.Corpus(source), settings | MODES[mode] | {"epochs": 2, "vector_size": 32}
     alone = fe.Word2Vec(corpus, workers=1, **settings)
     monkeypatch.setattr(kernel, "interleave", 50)
-    for workers in (8, 32, 64):
+    for workers in (2, 3, 8, 32, 64):
         model = fe.Word2Vec(corpus, workers=workers, **settings)
         assert np.isfinite(model.wv.vectors).all()
         assert model.history[-1] < 1.15 * alone.history[-1], workers

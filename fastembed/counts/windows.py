@@ -1,0 +1,71 @@
+"""Counting the pairs of words that share a window.
+
+The corpus is taken in slabs that fit in memory. A slab is indexed by word, and then each row of the
+matrix is summed whole, in cache, by one thread. So nothing is hashed, sorted or shared.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastembed._core.places import Places
+from fastembed._core.tally import WindowSums
+from fastembed.counts.cells import Cells
+from fastembed.counts.runs import Runs, batch_cells
+from fastembed.runtime.progress import Progress, Report
+from fastembed.text.corpus import Corpus
+from fastembed.text.vocabulary import Vocabulary
+
+LONGEST_SLAB = 1 << 28  # tokens
+SMALL_DISTANCES = 720_720  # the least multiple of 1 to 16
+
+
+@dataclass(frozen=True)
+class Windows:
+    window: int
+    weighting: str
+    symmetric: bool
+
+    def weights(self, commonest: int) -> tuple[NDArray[np.float64], float]:
+        """What each distance adds, and the unit in which that is expressed.
+
+        They are whole numbers whose sums stay below 2^53 in any ordinary corpus. Those sums are
+        exact, so they do not depend on where the slabs were cut.
+        """
+        if self.weighting == "uniform":
+            return np.ones(self.window + 1), 1.0
+        greatest = 2 * max(1, commonest) * (1 + math.log(self.window)) * SMALL_DISTANCES
+        doublings = 0 if self.window <= 16 else max(8, int(53 - math.log2(greatest)))
+        unit = float(SMALL_DISTANCES << doublings)
+        return np.round(unit / np.arange(self.window + 1).clip(1)), unit
+
+
+def count_pairs(
+    corpus: Corpus, words: Vocabulary, windows: Windows, memory: int, threads: int, bar: Progress
+) -> Cells:
+    _, ids, offsets = corpus.encoded
+    rows, tokens = corpus.rows_in(words.table), len(ids)
+    weights, unit = windows.weights(words.counts.max())
+    token_bytes = 8 + 4 * min(1, len(corpus) / tokens)
+    slab = min(LONGEST_SLAB, max(len(words), int(memory / 2 / token_bytes)))
+    slabs = -(-tokens // slab)
+    widths = np.arange(1, len(words) + 1) if windows.symmetric else len(words)
+
+    def add_slab(runs: Runs, first: int, end: int, report: Report) -> None:
+        index = Places(ids, offsets, rows, len(words), windows.window, first, end, threads)
+        index.index()
+        job = WindowSums(index, weights, windows.symmetric, unit if slabs == 1 else 1, threads)
+        work = np.diff(index.starts) * windows.window * (1 + windows.symmetric)
+        runs.add_run(job, np.minimum(work, widths), work, batch_cells(memory, threads), report)
+
+    share = 1 if slabs == 1 else 0.75  # of the bar; the rest is for merging
+    with Runs(len(words), memory * 3 // 8 if slabs == 1 else memory // 4) as runs:
+        for first, end in pairwise(tokens * k // slabs for k in range(slabs + 1)):
+            add_slab(runs, first, end, bar.part(share * first, share * (end - first)))
+        if slabs == 1:
+            return runs.only(windows.symmetric)
+        merging = bar.part(share * tokens, (1 - share) * tokens)
+        return runs.total(windows.symmetric, unit, memory, threads, merging)

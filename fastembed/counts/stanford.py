@@ -1,5 +1,6 @@
 """Stanford GloVe's files: a vocabulary as text, and binary records of co-occurrences."""
 
+from collections.abc import Iterator
 from typing import IO
 
 import numpy as np
@@ -58,23 +59,27 @@ def read_records(path: Path, words: int, memory: int, threads: int) -> Cells:
     """In any order. The records of one cell are added up."""
     from scipy import sparse
 
-    piece, read = max(words, min(MOST_RECORDS, memory // 128)), 0
-    with open_input(path) as stream, Runs(words, memory // 4) as runs:
-        while data := stream.read(piece * RECORD.itemsize):
-            records = np.frombuffer(data, RECORD, len(data) // RECORD.itemsize)
-            _check(records, words, name_of(path), read)
-            read += len(records)
-            if len(data) % RECORD.itemsize:
-                raise ValueError(
-                    f"{name_of(path)} is cut short: it ends inside record {read + 1:,}"
-                )
+    with Runs(words, memory // 4) as runs:
+        for records in _pieces(path, words, max(words, min(MOST_RECORDS, memory // 128))):
             places = records["row"] - 1, records["column"] - 1
             run = sparse.csr_array((records["value"], places), (words, words))
             runs.append(run.indices, run.data)
             runs.end_run(np.diff(run.indptr))
-        if not read:
-            raise ValueError(f"{name_of(path)} is empty: it has no records")
         return runs.total(False, 1, memory, threads, Progress().reach)
+
+
+def _pieces(path: Path, words: int, size: int) -> Iterator[np.ndarray]:
+    name, read = name_of(path), 0
+    with open_input(path) as stream:
+        while data := stream.read(size * RECORD.itemsize):
+            records = np.frombuffer(data, RECORD, len(data) // RECORD.itemsize)
+            _check(records, words, name, read)
+            read += len(records)
+            if len(data) % RECORD.itemsize:
+                raise ValueError(f"{name} is cut short: it ends inside record {read + 1:,}")
+            yield records
+    if not read:
+        raise ValueError(f"{name} is empty: it has no records")
 
 
 def _check(records: np.ndarray, words: int, name: str, before: int) -> None:

@@ -55,13 +55,21 @@ def stanford_glove(path, workers, programs, folder):
     stanford_counts(path, programs, folder)
     counting = time.perf_counter() - started
     options = {"input-file": "shuffled", "vocab-file": "vocab.txt", "save-file": "vectors"}
-    options |= {"vector-size": SIZE, "x-max": X_MAX, "iter": EPOCHS, "threads": workers, "binary": 1}
+    options |= {
+        "vector-size": SIZE,
+        "x-max": X_MAX,
+        "iter": EPOCHS,
+        "threads": workers,
+        "binary": 1,
+    }
     flags = [str(x) for name, value in options.items() for x in (f"-{name}", value)]
     command = [programs.resolve() / "glove", *flags]
     log = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stderr
 
     def result():
-        keys = [line.split()[0].decode() for line in (folder / "vocab.txt").read_bytes().splitlines()]
+        keys = [
+            line.split()[0].decode() for line in (folder / "vocab.txt").read_bytes().splitlines()
+        ]
         both = np.fromfile(folder / "vectors.bin").reshape(2, len(keys), SIZE + 1)
         vectors = SimpleNamespace(index_to_key=keys, vectors=both.sum(axis=0)[:, :SIZE])
         cost = float(re.findall(r"cost: ([\d.]+)", log)[-1])

@@ -41,9 +41,8 @@ FE_INLINE vec vexp(vec x) {
 
 /* Fetches a row that is about to be updated. Asking for it as a writer saves a second trip to the
  * core that had it last. */
-FE_INLINE float *claim_row(float *row, int size) {
+FE_INLINE void claim_row(const float *row, int size) {
     for (int k = 0; k < size; k += FE_LINE / 4) fe_prefetch_write(row + k);
-    return row;
 }
 
 #endif

@@ -107,7 +107,7 @@ FE_INLINE void train_passage(const fe_word_plan *plan, const fe_chunk *chunk, co
     for (int i = text->first - AHEAD; i < text->end; i++) {
         int next = i + AHEAD, entering = next + plan->window;
         if (next < text->end)
-            choose_outputs(choose, plan, is_skip_gram ? 2 : 1, text->rows[next], outputs_at(choose, next));
+            choose_outputs(choose, plan, is_skip_gram ? 2 : 1, text->rows + next, text->end - next, outputs_at(choose, next));
         if (entering < text->end) claim_row(row_of(&w->inputs, text->rows[entering], stride), stride);
         if (i < text->first) continue;
 

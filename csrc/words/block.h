@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     float *x[2];
     const outputs *out;
+    const outputs *ahead; /* of a later step; fetched a line at a time, since a burst would stall */
     float *steps; /* g, laid out like `signs` */
 } block;
 
@@ -106,10 +107,12 @@ FE_INLINE void update_columns(int width, const block *b, float *const *sums, ptr
             change[i][c] = vzero();
         }
     const float *g = b->steps;
+    float **ahead = b->ahead->rows;
     for (float **row = out->rows, **end = row + out->count; row < end; row++, g += width) {
-        float *o = from(*row, k);
+        float *o = from(*row, k), *later = from(*ahead++, k);
         vec step[2] = {vset(g[0]), vset(g[width - 1])};
         FE_UNROLL for (int c = 0; c < n; c++) {
+            if (c * LANES % 16 == 0) fe_prefetch_write(later + c * LANES);
             vec old = vload(o + c * LANES);
             FE_UNROLL for (int i = 0; i < width; i++) change[i][c] = vfma(step[i], old, change[i][c]);
             FE_UNROLL for (int i = 0; i < width; i++) old = vfma(step[i], in[i][c], old);

@@ -6,11 +6,12 @@
 #include "words/block.h"
 #include "words/matrix.h"
 
-#define AHEAD 2  /* words for which outputs are chosen, and fetched, before their turn */
+#define AHEAD 3  /* words for which outputs are chosen, and fetched, before their turn */
 #define RING 8   /* holds those, the current word's, and that of a step not yet taken */
 #define DRAWS 64 /* negatives drawn at once, so that their cache misses overlap */
 #define USES 4   /* times that a negative serves while its row is in cache */
 #define GAP 32   /* least number of words between those times */
+#define CLIMBERS 64 /* words whose Huffman paths are found at once */
 
 typedef struct {
     outputs ring[RING];
@@ -19,6 +20,9 @@ typedef struct {
     fe_random random;
     uint32_t draws[DRAWS], *pool;
     unsigned draws_left, pool_size, cursor, served;
+    uint32_t *paths; /* the links of CLIMBERS words, a level at a time from the leaves */
+    int depths[CLIMBERS];
+    unsigned climbed;
 } chooser;
 
 FE_INLINE int most_outputs(const fe_word_plan *plan) { return 1 + plan->negative + plan->deepest + 1; }
@@ -35,9 +39,11 @@ static void open_chooser(chooser *c, const fe_word_plan *plan, const fe_chunk *c
     c->words = open_matrix(plan->word_outputs, plan->stride, scratch);
     c->nodes = open_matrix(plan->node_outputs, plan->stride, scratch);
     c->spare_row = FE_TAKE(arena, float, plan->stride);
+    c->paths = FE_TAKE(arena, uint32_t, CLIMBERS * plan->deepest);
     for (int i = 0; i < RING; i++) {
         c->ring[i].rows = FE_TAKE(arena, float *, most_outputs(plan));
         c->ring[i].signs = FE_TAKE(arena, float, 2 * most_outputs(plan) + SCORE_ROOM);
+        for (int j = 0; !arena->failed && j < most_outputs(plan); j++) c->ring[i].rows[j] = c->spare_row;
     }
     /* Negatives are served round a pool. A lap is longer than a window, so no input meets the same
      * draw twice. It is one more than a multiple of USES, so each slot in turn is renewed. */
@@ -64,20 +70,41 @@ FE_INLINE void place(outputs *out, int width, int j, float *row, float sign) {
     for (int i = 0; i < width; i++) out->signs[width * j + i] = sign;
 }
 
-FE_INLINE void choose_outputs(chooser *c, const fe_word_plan *plan, int width, uint32_t word, outputs *out) {
+/* Finds the paths of n words a level at a time, so that their cache misses overlap. */
+static void climb(chooser *c, const uint32_t *word_links, const uint32_t *node_links, const uint8_t *depths,
+                  const uint32_t *words, int n) {
+    uint32_t *restrict level = c->paths;
+    int deepest = 0;
+    for (int i = 0; i < n; i++) {
+        level[i] = word_links[words[i]];
+        c->depths[i] = depths[words[i]];
+        deepest = FE_MAX(deepest, c->depths[i]);
+    }
+    for (; --deepest > 0; level += CLIMBERS)
+        for (int i = 0; i < n; i++) level[CLIMBERS + i] = node_links[level[i] / 2];
+}
+
+/* For the first of the `left` upcoming words. Each word of a passage must be given, in order. */
+FE_INLINE void choose_outputs(chooser *c, const fe_word_plan *plan, int width, const uint32_t *upcoming, int left,
+                              outputs *out) {
+    uint32_t word = *upcoming;
     int n = 0, stride = plan->stride;
     if (plan->negative) {
-        place(out, width, n++, claim_row(row_of(&c->words, word, stride), stride), 1);
+        place(out, width, n++, row_of(&c->words, word, stride), 1);
         for (int j = 0; j < plan->negative; j++) {
             uint32_t other = next_negative(c, plan);
-            place(out, width, n++, claim_row(row_of(&c->words, other, stride), stride), -1);
+            place(out, width, n++, row_of(&c->words, other, stride), -1);
             if (FE_RARELY(other == word)) n--;
         }
     }
     if (plan->word_links) {
-        uint32_t link = plan->word_links[word];
-        for (int left = plan->depths[word]; left > 0; left--, link = plan->node_links[link / 2])
-            place(out, width, n++, claim_row(row_of(&c->nodes, link / 2, stride), stride), 1 - 2 * (float)(link % 2));
+        if (FE_RARELY(c->climbed % CLIMBERS == 0)) climb(c, plan->word_links, plan->node_links, plan->depths, upcoming, FE_MIN(CLIMBERS, left));
+        unsigned climber = c->climbed++ % CLIMBERS;
+        const uint32_t *link = c->paths + climber;
+        for (int level = c->depths[climber]; level > 0; level--, link += CLIMBERS) {
+            static const float SIGNS[2] = {1, -1};
+            place(out, width, n++, row_of(&c->nodes, *link / 2, stride), SIGNS[*link % 2]);
+        }
     }
     place(out, width, n, c->spare_row, 0);
     out->count = n;

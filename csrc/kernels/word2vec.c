@@ -30,12 +30,13 @@ FE_INLINE void take_skip_gram(worker *w) {
 /* Each context word predicts the centre, two at a time, against the same negatives (Ji et al. 2016).
  * Loss is measured on the first two. The others meet outputs just fitted to this window, so their
  * loss would follow the learning rate, and rise as it falls. */
-FE_INLINE void skip_gram(worker *w, float **context, int n, const outputs *out, float rate) {
+FE_INLINE void skip_gram(worker *w, float **context, int n, const outputs *out, const outputs *ahead,
+                         float rate) {
     int stride = w->learn.stride;
     context[n] = w->zeros; /* partners an odd one out */
     for (int i = 0; i < n; i += 2) {
         block *b = &w->now->b;
-        b->x[0] = context[i], b->x[1] = context[i + 1], b->out = out;
+        b->x[0] = context[i], b->x[1] = context[i + 1], b->out = out, b->ahead = ahead;
         const float *live = i + 1 < n ? ALL_LANES : EVEN_LANES;
         if (score(&w->learn, 2, b, live, rate, i == 0)) w->now->ready = 1;
         else for (int j = 0; j < 2; j++) scale_row(b->x[j], stride, rein_in(stride, 2, b->x[j], out));
@@ -88,10 +89,10 @@ FE_INLINE void take_cbow(worker *w, int mean) {
 
 /* The context's mean predicts the centre, and each row gets the whole gradient.
  * As in gensim, a sum in place of the mean divides the gradient instead. */
-FE_INLINE void cbow(worker *w, int n, int mean, const outputs *out, float rate) {
+FE_INLINE void cbow(worker *w, int n, int mean, const outputs *out, const outputs *ahead, float rate) {
     int stride = w->learn.stride;
     step *s = w->now;
-    s->size = n, s->b.out = out;
+    s->size = n, s->b.out = out, s->b.ahead = ahead;
 #define GATHER(k, columns) gather_columns(s, mean ? 1.0f / n : 1, k, columns)
     IN_STRIPS(stride, 7, GATHER);
     if (score(&w->learn, 1, &s->b, ALL_LANES, rate, 1)) s->ready = 1;
@@ -118,10 +119,10 @@ FE_INLINE void train_passage(const fe_word_plan *plan, const fe_chunk *chunk, co
         for (int j = 0, p = window.end - 1; j < n; j++, p--)
             context[j] = row_of(&w->inputs, text->rows[p - (p <= i)], stride);
 
-        const outputs *out = outputs_at(choose, i);
+        const outputs *out = outputs_at(choose, i), *ahead = outputs_at(choose, next);
         float rate = chunk->first_rate + slope * (i - text->first);
-        if (is_skip_gram) skip_gram(w, context, n, out, rate);
-        else cbow(w, n, plan->mean, out, rate);
+        if (is_skip_gram) skip_gram(w, context, n, out, ahead, rate);
+        else cbow(w, n, plan->mean, out, ahead, rate);
         predictions += is_skip_gram ? n : 1;
         int first = is_skip_gram ? FE_MIN(n, 2) : 1;
         measured += first, scores += first * out->count;

@@ -1,0 +1,135 @@
+"""The state of a collapsed Gibbs sampler for LDA, and its sweeps.
+
+Words are dealt into a group for each thread, and documents are cut into blocks whose rows fit the
+cache. In a round, each thread has its own blocks and its own group, so no two touch one row; after
+as many rounds as threads, every token has been drawn. Only the topics' totals lag, by one round.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastembed._core.gibbs import STRANDS, CountDocuments, Deal, Round
+from fastembed.runtime.resources import usable_memory
+from fastembed.training.dirichlet import Counts, Doubles, Sizes
+from fastembed.training.weights import stride_for, zeros
+
+BLOCK_BYTES = 1 << 18
+LEAST_BUCKET = 2048  # tokens; in fewer, strands would often meet in a row
+LEAST_SHARE = 20_000  # tokens that pay for starting a thread in a round
+
+
+def padded(values: Doubles, fill: float = 0) -> NDArray[np.float32]:
+    """A row for a kernel."""
+    row = zeros(1, stride_for(len(values)))[0]
+    row[: len(values)], row[len(values) :] = values, fill
+    return row
+
+
+def _counters(rows: int, stride: int) -> NDArray[np.int32]:
+    return zeros(rows, stride).view(np.int32)
+
+
+def _word_groups(counts: NDArray[np.int64], groups: int) -> NDArray[np.int32]:
+    """Dealt back and forth by falling count, so that groups match in tokens and in rare words."""
+    place = np.arange(len(counts)) % (2 * groups)
+    group_of = np.empty(len(counts), np.int32)
+    group_of[np.argsort(-counts, kind="stable")] = np.minimum(place, 2 * groups - 1 - place)
+    return group_of
+
+
+def _document_blocks(lengths: NDArray[np.int64], blocks: int) -> NDArray[np.int32]:
+    """Runs of documents with about as many tokens each."""
+    ends = np.cumsum(lengths)
+    return np.asarray((ends - lengths / 2) * (blocks / (ends[-1] + 1)), np.int32)
+
+
+def _check_memory(rows: int, topics: int, tokens: int) -> None:
+    needed, usable = 4 * rows * stride_for(topics) + 12 * tokens, usable_memory()
+    if needed > usable:
+        raise MemoryError(
+            f"{topics:,} topics for {tokens:,} tokens need {needed / 1e9:,.1f} GB, and this "
+            f"process may use {usable / 1e9:,.1f} GB: lower n_components, or fit on a sample"
+        )
+
+
+class Sampler:
+    """Starts from random topics. `matrix` is sparse, with whole counts and at least one token."""
+
+    def __init__(
+        self, matrix: Any, alpha: Doubles, beta: float, random: np.random.Generator, workers: int
+    ) -> None:
+        self.alpha, self.beta, self._random, self._workers = alpha, beta, random, workers
+        self._lengths = np.asarray(matrix.sum(axis=1, dtype=np.int64)).ravel()
+        self._frequencies = np.asarray(matrix.sum(axis=0, dtype=np.int64)).ravel()
+        self._sizes, self.n_tokens = Sizes(self._lengths), int(self._lengths.sum())
+        if max(self._lengths.max(), self._frequencies.max()) >= 2**31:
+            raise ValueError("a word or a document has over 2,147,483,647 tokens: fit on a sample")
+        topics, stride = len(alpha), stride_for(len(alpha))
+        _check_memory(len(self._lengths) + 4 * len(self._frequencies), topics, self.n_tokens)
+        self._groups = max(1, min(workers, int((self.n_tokens / LEAST_SHARE) ** 0.5)))
+        self._by_document, self._by_word = (_counters(rows, stride) for rows in matrix.shape)
+        self.by_document, self.by_word = self._by_document[:, :topics], self._by_word[:, :topics]
+        self.tokens = np.empty((self.n_tokens, 3), np.int32)
+        """Each token's document, word and topic."""
+        buckets = self._deal(matrix.tocsc())
+        self.totals = self.by_word.sum(axis=0, dtype=np.int64)
+        self._own = _counters(self._groups * (STRANDS + 2), stride).reshape(self._groups, -1, stride)
+        strands = STRANDS if self.n_tokens >= LEAST_BUCKET else 1
+        rows = self._by_document, self._by_word, self._own
+        self._round = Round(self.tokens, buckets, *rows, topics, strands)
+
+    def _seed(self) -> int:
+        return int(self._random.integers(2**63))
+
+    def _deal(self, columns: Any) -> NDArray[np.int64]:
+        """Fills the tokens and the counts, and returns where each bucket starts and ends."""
+        groups = self._groups
+        fitting = -(-self._by_document.nbytes // (BLOCK_BYTES * groups))
+        blocks = groups * max(1, min(fitting, self.n_tokens // (LEAST_BUCKET * groups**2)))
+        layout = (
+            columns.indptr.astype(np.int64, copy=False),
+            columns.indices.astype(np.int32, copy=False),
+            columns.data.astype(np.int32, copy=False),
+            _document_blocks(self._lengths, blocks),
+            _word_groups(self._frequencies, groups),
+        )
+        sizes = np.zeros((groups, blocks), np.int64)
+        Deal(*layout, sizes).run()
+        ends = np.cumsum(sizes).reshape(groups, blocks)
+        buckets = np.stack([ends - sizes, ends], axis=2)
+        Deal(*layout, ends - sizes, self.tokens, self._by_word, len(self.alpha), self._seed()).run()
+        CountDocuments(self.tokens, buckets, self._by_document).run()
+        return buckets
+
+    def sweep(self) -> float:
+        """Draws every token's topic. Returns the mean log p(word | all the other tokens)."""
+        alpha, seed, total = padded(self.alpha), self._seed(), 0.0
+        for turn in range(self._groups):
+            totals = padded(self.totals + self.beta * len(self.by_word), fill=1)
+            total += self._round.draw(turn, alpha, self.beta, totals, seed)
+            self.totals += self._own[:, 0, : len(self.alpha)].sum(axis=0)
+        lengths, times = self._sizes.values, self._sizes.times
+        total -= float((times * lengths * np.log(lengths - 1 + self.alpha.sum())).sum())
+        return total / self.n_tokens
+
+    def _document_counts(self) -> Counts:
+        return Counts(self._by_document, self._lengths, self._workers)
+
+    def _word_counts(self) -> Counts:
+        return Counts(self._by_word, self._frequencies, self._workers)
+
+    def learn_alpha(self) -> None:
+        self.alpha = self._document_counts().prior_by_column(self.alpha, self._sizes)
+
+    def learn_beta(self) -> None:
+        words = len(self.by_word)
+        self.beta = self._word_counts().symmetric_prior(self.beta, words, Sizes(self.totals))
+
+    def log_likelihood(self) -> float:
+        """log p(words, their topics) for each token."""
+        mass = self.beta * len(self.by_word)
+        words = self._word_counts().log_likelihood(self.beta, mass, Sizes(self.totals))
+        topics = self._document_counts().log_likelihood(self.alpha, self.alpha.sum(), self._sizes)
+        return (words + topics) / self.n_tokens

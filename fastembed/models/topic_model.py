@@ -1,0 +1,221 @@
+"""What LSA and LDA share: documents become a matrix, and components become lists of words."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from fastembed._core.keys import KeyTable
+from fastembed.counts.coherence import MEASURES, coherences
+from fastembed.counts.terms import term_matrix
+from fastembed.models.estimator import Estimator
+from fastembed.models.topic_input import (
+    StopWords,
+    WordFilter,
+    checked_matrix,
+    column_names,
+    is_matrix,
+    read_texts,
+)
+from fastembed.runtime.checks import flag, one_of, whole
+from fastembed.storage.model_file import State
+from fastembed.storage.saved import keys_state, stored_array, stored_keys
+from fastembed.text.corpus import Corpus
+from fastembed.text.tokenizers import Tokenize, check_tokenize, tokenizer_name
+from fastembed.text.vocabulary import Key
+
+Seed = int | np.random.RandomState | np.random.Generator | None
+
+
+class Documents(NamedTuple):
+    matrix: Any
+    texts: Corpus | list[Any] | None = None
+    """None if a matrix was given."""
+
+
+class Columns(NamedTuple):
+    words: KeyTable | None
+    tokenize: Tokenize | None = None
+    frequencies: NDArray[np.int64] | None = None
+
+
+class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
+    n_components: int
+    stop_words: StopWords
+    min_df: float | None
+    max_df: float
+    tokenize: Tokenize | None
+    random_state: Seed
+    progress: bool | None
+    components_: np.ndarray
+    """A row for each topic, and a column for each word."""
+    _fitted_on: Documents | None = None
+
+    def _random(self) -> np.random.Generator:
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            seed = seed.randint(2**31 - 1)
+        elif not isinstance(seed, np.random.Generator | None):
+            seed = whole("random_state", seed, 0)
+        return np.random.default_rng(seed)
+
+    def _read_new(self, X: Any, names: Iterable[Key] | None) -> tuple[Documents, Columns]:
+        """The documents to fit on. The model is not changed."""
+        words, workers = WordFilter(self.stop_words, self.min_df, self.max_df), self._workers()
+        if self.progress is not None:
+            flag("progress", self.progress)
+        if is_matrix(X, lists_too=True):
+            words.refuse_for_matrix()
+            matrix, names = checked_matrix(X), column_names(X) if names is None else names
+            table = None if names is None else KeyTable(names)
+            if table is not None and len(table) != matrix.shape[1]:
+                raise ValueError(f"{len(table):,} feature_names for {matrix.shape[1]:,} columns")
+            return Documents(matrix), Columns(table)
+        if names is not None:
+            raise ValueError("feature_names apply to a matrix, and these are texts")
+        check_tokenize(tokenize := "words" if self.tokenize is None else self.tokenize)
+        corpus, texts = read_texts(X, tokenize, workers, self.progress)
+        _check_split(corpus, self.tokenize)
+        ids, frequencies = words.choose(corpus, workers)
+        table = corpus.table.take(ids)
+        return self._count(corpus, texts, table), Columns(table, corpus.tokenize, frequencies)
+
+    def _count(self, corpus: Corpus, texts: list[Any] | None, words: KeyTable) -> Documents:
+        matrix = term_matrix(corpus, corpus.rows_in(words), len(words), self._workers(), np.int32)
+        return Documents(matrix, corpus if texts is None else texts)
+
+    def _read(self, X: Any) -> Documents:
+        """Documents for a fitted model."""
+        check_is_fitted(self)
+        if is_matrix(X, lists_too=not self._from_texts):
+            matrix, names = checked_matrix(X), column_names(X)
+            if matrix.shape[1] != self.n_features_in_:
+                raise ValueError(
+                    f"X has {matrix.shape[1]} features, but {self.kind} is expecting "
+                    f"{self.n_features_in_} features as input"
+                )
+            if names and self._words is not None and names != self.words_:
+                raise ValueError("the columns of X are not the model's words_, in their order")
+            return Documents(matrix)
+        if not self._from_texts or self._words is None:
+            raise ValueError("this model was fitted on a matrix: pass one from the same vectorizer")
+        tokenize = self._tokenize if self.tokenize is None else self.tokenize
+        corpus, texts = read_texts(X, tokenize, self._workers(), self.progress)
+        _check_split(corpus, tokenize)
+        return self._count(corpus, texts, self._words)
+
+    def _keep(self, components: np.ndarray, columns: Columns, from_texts: bool) -> None:
+        self.components_, self._from_texts = components, from_texts
+        self._words, self._tokenize = columns.words, columns.tokenize
+        self._n_features_out, self.n_features_in_ = components.shape
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "components_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+    @property
+    def words_(self) -> list[Key]:
+        """The word of each column; for a matrix without names, its number."""
+        return self._names(np.arange(self.n_features_in_))
+
+    def _names(self, columns: NDArray[np.intp]) -> list[Key]:
+        return list(columns.tolist()) if self._words is None else self._words.tolist(columns)
+
+    def _top_words(self, topn: int) -> NDArray[np.intp]:
+        """For each topic, the columns of largest magnitude, with ties in the columns' order."""
+        check_is_fitted(self)
+        topn, best = min(whole("topn", topn, 1), self.n_features_in_), []
+        for component in self.components_:
+            weights = np.abs(component)
+            chosen = np.flatnonzero(weights >= np.partition(weights, -topn)[-topn])
+            best.append(chosen[np.argsort(-weights[chosen], kind="stable")[:topn]])
+        return np.array(best)
+
+    def _topic_scales(self) -> np.ndarray:
+        """What divides each component to give the weights that `topics` shows."""
+        return np.ones(len(self.components_))
+
+    def topics(self, topn: int = 10) -> list[list[tuple[Key, float]]]:
+        """For each topic, its strongest words with their weights.
+
+        Args:
+            topn: how many words.
+        """
+        top = self._top_words(topn)
+        weights = np.take_along_axis(self.components_, top, 1) / self._topic_scales()[:, None]
+        rows = zip(top, weights.tolist(), strict=True)
+        return [list(zip(self._names(columns), row, strict=True)) for columns, row in rows]
+
+    def _given_or_fitted(self, X: Any) -> Documents:
+        if X is not None:
+            return self._read(X)
+        if self._fitted_on is None:
+            raise ValueError("this model does not hold the documents it was fitted on: pass X")
+        return self._fitted_on
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle, like a model file, holds no documents."""
+        return {k: v for k, v in super().__getstate__().items() if k != "_fitted_on"}
+
+    def coherence(
+        self, X: Any = None, measure: str = "npmi", topn: int = 10, per_topic: bool = False
+    ) -> Any:
+        """How often each topic's top words share a document. Higher is better.
+
+        Args:
+            X: the reference documents. LDA, until it is saved, defaults to those it was fitted on.
+            measure: "npmi", from -1 to 1, or "umass", which is mostly below 0.
+            topn: how many words of each topic.
+            per_topic: give an array, in place of its mean.
+        """
+        one_of("measure", measure, MEASURES)
+        check_is_fitted(self)
+        scores = self._coherences(self._given_or_fitted(X).matrix, measure, whole("topn", topn, 2))
+        return scores if flag("per_topic", per_topic) else float(scores.mean())
+
+    def _coherences(self, matrix: Any, measure: str, topn: int) -> NDArray[np.float64]:
+        if self.n_features_in_ < 2:
+            raise ValueError("coherence needs pairs of words, and this model has one word")
+        return coherences(matrix, self._top_words(topn), measure)
+
+    def _summary(self) -> dict[str, object]:
+        topics, words = self.components_.shape
+        return {"topics": topics, "words": words, "tokenize": tokenizer_name(self._tokenize)}
+
+    def _state(self) -> State:
+        check_is_fitted(self)
+        return {
+            "parameters": self._parameters(),
+            "by_word": self.components_.T,
+            "words": None if self._words is None else keys_state(self._words),
+            "tokenize": tokenizer_name(self._tokenize),
+            "from_texts": self._from_texts,
+        }
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        model = cls._unfitted(state["parameters"])
+        words = None if state["words"] is None else stored_keys(state["words"])
+        dtype = np.float32 if state["by_word"].dtype == np.float32 else np.float64
+        by_word = stored_array(state, "by_word", dtype, None if words is None else len(words), None)
+        if not by_word.size:
+            raise ValueError("it has no topics")
+        columns = Columns(words, tokenizer_name(state["tokenize"]))
+        model._keep(by_word.T, columns, bool(state["from_texts"]))
+        return model
+
+
+def _check_split(corpus: Corpus, tokenize: Tokenize | None) -> None:
+    theirs, ours = tokenizer_name(corpus.tokenize), tokenizer_name(tokenize)
+    if theirs and ours and theirs != ours:
+        raise ValueError(
+            f"the corpus was split by {theirs!r}, and this model splits by {ours!r}: "
+            f"read it with tokenize={ours!r}"
+        )

@@ -2,6 +2,7 @@
 """The LDA sampler's loops. `training.gibbs` makes the arrays, and says how they fit."""
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memset
 
 from fastembed._core.cpu cimport chosen_isa
 from fastembed._core.job cimport Job
@@ -120,7 +121,6 @@ cdef class Round(Job):
         """Returns the sum of the logarithms of the draws' normalisers."""
         self.turn, self.alpha, self.beta, self.totals, self.seed = turn, alpha, beta, totals, seed
         self.sums = sums = np.zeros(self.chunks)
-        self.own[:, 0, :] = 0
         self.run()
         return float(sums.sum())
 
@@ -134,6 +134,7 @@ cdef class Round(Job):
             &self.own[chunk, 0, 0], &self.totals[0], &self.alpha[0], self.beta,
             <float *>&self.own[chunk, 1, 0], 0,
         )
+        memset(state.change, 0, state.stride * sizeof(int32_t))
         while block < self.buckets.shape[1]:
             start = self.buckets[group, block, 0]
             while start < self.buckets[group, block, 1] and not self.stopped:

@@ -9,7 +9,7 @@ import fastembed
 from fastembed.cli.inputs import add_model_argument, read_corpus
 from fastembed.cli.options import Parser, add_options, given_options
 from fastembed.cli.output import add_json_option, show
-from fastembed.cli.train import declare_trainer
+from fastembed.cli.train import _check_target, declare_trainer
 from fastembed.models.lda import LDA
 from fastembed.models.lsa import LSA
 from fastembed.models.topic_model import TopicModel
@@ -73,7 +73,7 @@ def topics(parser: Parser) -> None:
         metavar="CORPUS",
         help="documents on which to measure coherence, and for the report to quote",
     )
-    parser.add_argument("--report", metavar="PAGE", help="also write an HTML page (LDA only)")
+    parser.add_argument("-o", "--report", metavar="PAGE", help="also write an HTML page (LDA only)")
     add_options(parser, TopicModel.topics)
     add_options(parser, Corpus, omit=("tokenize",))
     add_json_option(parser)
@@ -86,7 +86,7 @@ def _show_topics(arguments: argparse.Namespace) -> None:
         lacks = "report" if isinstance(model, TopicModel) else "topics"
         raise ValueError(f"{arguments.model} holds a {model.kind}, which has no {lacks}")
     if arguments.report:
-        _check_page(arguments.report, [*arguments.sources, arguments.model])
+        _check_target(arguments.report, [*arguments.sources, arguments.model])
     options = given_options(arguments, TopicModel.topics)
     found: list[dict[str, Any]] = [{"topic": n} for n in range(len(model.components_))]
     words, corpus = model.topics(**options), _reference(arguments, model)

@@ -80,7 +80,10 @@ class LSA(TopicModel):
 
     def _fit(self, X: Any, names: Iterable[Key] | None) -> np.ndarray:
         rank, random = whole("n_components", self.n_components, 1), self._random()
-        n_iter, more = whole("n_iter", self.n_iter, 0), whole("n_oversamples", self.n_oversamples, 0)
+        n_iter, more = (
+            whole("n_iter", self.n_iter, 0),
+            whole("n_oversamples", self.n_oversamples, 0),
+        )
         documents, columns = self._read_new(X, names)
         n, words = documents.matrix.shape
         if rank > min(n, words):
@@ -107,7 +110,7 @@ class LSA(TopicModel):
         self._keep(components, columns, idf is not None)
         self.singular_values_, self.idf_ = values, idf
         self.explained_variance_, self.explained_variance_ratio_ = variances, ratios
-        vars(self).pop("wv", None)
+        self.__dict__.pop("wv", None)
         return vectors
 
     def _weighted(self, documents: Documents, idf: np.ndarray | None) -> Any:
@@ -136,7 +139,9 @@ class LSA(TopicModel):
     def wv(self) -> KeyedVectors:
         """A vector for each word: its components, times the singular values."""
         check_is_fitted(self)
-        words = self.words_ if self._words is None else self._words.take(np.arange(len(self._words)))
+        words = (
+            self.words_ if self._words is None else self._words.take(np.arange(len(self._words)))
+        )
         vectors = KeyedVectors.from_arrays(words, self.components_.T * self.singular_values_)
         vectors.tokenize = self._tokenize
         return vectors

@@ -21,7 +21,7 @@ from fastembed.text.vocabulary import Key, by_falling_count
 
 StopWords = str | Iterable[Key] | None
 
-# With fewer documents or distinct words, a word in most documents may well be the subject.
+# With fewer documents or distinct words, a very common word may well be the subject.
 MANY_DOCUMENTS, MANY_WORDS = 50, 2000
 
 
@@ -132,10 +132,11 @@ class WordFilter:
         if least is None:
             least = 5 if n >= 1000 else 2 if n >= MANY_DOCUMENTS else 1
         low, high = (x if isinstance(x, int) else x * n for x in (least, self.max_df))
+        kept = (frequencies >= low) & (frequencies <= high)
         auto = isinstance(self.stop_words, str) and self.stop_words == "auto"
         if auto and n >= MANY_DOCUMENTS and len(frequencies) >= MANY_WORDS:
-            high = min(high, n / 2)
-        ids = by_falling_count(frequencies, (frequencies >= low) & (frequencies <= high))
+            kept &= (frequencies <= n / 2) & (corpus.counts <= corpus.n_tokens / 100)
+        ids = by_falling_count(frequencies, kept)
         ids = ids[~self._stopped(corpus, ids)]
         if not len(ids):
             raise ValueError(
@@ -149,7 +150,9 @@ class WordFilter:
         if not isinstance(self.stop_words, str):
             listed = [] if self.stop_words is None else list(self.stop_words)
             table = KeyTable(dict.fromkeys(listed))
-            if corpus.tokenize == "words":  # "The" and "don't" must meet the tokens that they become
+            if (
+                corpus.tokenize == "words"
+            ):  # "The" and "don't" must meet the tokens that they become
                 table = Corpus([" ".join(["", *map(str, listed)])], tokenize="words").table
             return np.asarray(corpus.rows_in(table)[ids] >= 0)
         auto = self.stop_words == "auto"

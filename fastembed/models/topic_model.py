@@ -214,7 +214,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
 
 def _check_split(corpus: Corpus, tokenize: Tokenize | None) -> None:
     theirs, ours = tokenizer_name(corpus.tokenize), tokenizer_name(tokenize)
-    if theirs and ours and theirs != ours:
+    if theirs and ours and theirs != ours and corpus.n_tokens:
         raise ValueError(
             f"the corpus was split by {theirs!r}, and this model splits by {ours!r}: "
             f"read it with tokenize={ours!r}"

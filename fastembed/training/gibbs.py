@@ -22,7 +22,7 @@ LEAST_SHARE = 20_000  # tokens that pay for starting a thread in a round
 
 def padded(values: Doubles, fill: float = 0) -> NDArray[np.float32]:
     """A row for a kernel."""
-    row = zeros(1, stride_for(len(values)))[0]
+    row: NDArray[np.float32] = zeros(1, stride_for(len(values)))[0]
     row[: len(values)], row[len(values) :] = values, fill
     return row
 
@@ -75,7 +75,9 @@ class Sampler:
         """Each token's document, word and topic."""
         buckets = self._deal(matrix.tocsc())
         self.totals = self.by_word.sum(axis=0, dtype=np.int64)
-        self._own = _counters(self._groups * (STRANDS + 2), stride).reshape(self._groups, -1, stride)
+        self._own = _counters(self._groups * (STRANDS + 2), stride).reshape(
+            self._groups, -1, stride
+        )
         strands = STRANDS if self.n_tokens >= LEAST_BUCKET else 1
         rows = self._by_document, self._by_word, self._own
         self._round = Round(self.tokens, buckets, *rows, topics, strands)

@@ -108,7 +108,7 @@ def test_learned_priors_maximise_the_likelihood():
     for _ in range(50):
         alpha = counts.prior_by_column(alpha, Sizes(rows.sum(1)))
         beta = counts.symmetric_prior(beta, 400, Sizes(rows.sum(0)))
-    best = optimize.minimize(lambda x: -polya(rows, np.exp(x)), np.zeros(3), method="Powell")
+    best = optimize.minimize(lambda x: -polya(rows, np.exp(x)), np.zeros(3), method="BFGS")
     np.testing.assert_allclose(alpha, np.exp(best.x), rtol=0.01)
     best = optimize.minimize_scalar(lambda x: -polya(rows.T, np.full(400, x)), bounds=(0.01, 9))
     assert beta == pytest.approx(best.x, rel=0.01)

@@ -36,7 +36,9 @@ def test_attributes_equal_scikit_learns(shape, dtype):
     np.testing.assert_allclose(ours.fit_transform(matrix), theirs.fit_transform(matrix), atol=1e-4)
     assert ours.transform(matrix).dtype == ours.components_.dtype == dtype
     for name in ("components", "singular_values", "explained_variance", "explained_variance_ratio"):
-        np.testing.assert_allclose(getattr(ours, f"{name}_"), getattr(theirs, f"{name}_"), atol=1e-4)
+        np.testing.assert_allclose(
+            getattr(ours, f"{name}_"), getattr(theirs, f"{name}_"), atol=1e-4
+        )
 
 
 def test_texts_are_weighted_by_tfidf():

@@ -111,6 +111,7 @@ def test_choosing_words(model, options, expected):
 
 def test_auto_drops_the_common_words_of_any_language(model):
     texts = [f"und der w{i // 2} " + " ".join(f"x{i}y{j}" for j in range(40)) for i in range(60)]
+    texts[:3] = [text + " film" * 20 for text in texts[:3]]  # in few documents, but 2% of all
     assert set(model.fit(texts).words_) == {f"w{i}" for i in range(30)}
     assert "und" in model.set_params(stop_words=None).fit(texts).words_
 

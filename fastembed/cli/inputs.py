@@ -4,13 +4,28 @@ import argparse
 import os
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import fastembed
-from fastembed.cli.options import add_options, given_options
+from fastembed.cli.options import _switch, add_options, given_options
+from fastembed.runtime.checks import one_of
+from fastembed.storage.atomic import check_output
+from fastembed.storage.paths import is_url, name_of, open_input
 from fastembed.text.corpus import Corpus
 from fastembed.text.vocabulary import Key
 from fastembed.vectors.keyed import KeyedVectors
+from fastembed.vectors.layout import MODEL_FILE
+
+# Arguments of load_word2vec_format. --encoding is taken: it is that of a corpus or a test set.
+FILE_OPTIONS: dict[str, tuple[str, Callable[[str], object], str]] = {
+    "--limit": ("limit", int, "read only so many vectors from the top"),
+    "--key-type": ("key_type", str, "str, or int to read integer keys back"),
+    "--key-encoding": ("encoding", str, "the encoding of the keys (default: utf-8)"),
+    "--unicode-errors": ("unicode_errors", str, "replace or ignore, for keys that do not decode"),
+    "--no-header": ("no_header", _switch, "take a first line of two integers for a row"),
+}
 
 
 @dataclass(frozen=True)
@@ -42,16 +57,69 @@ def read_corpus(arguments: argparse.Namespace) -> Corpus:
     return Corpus(list(map(_Named, arguments.sources)), **options)
 
 
-def add_model_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a saved model")
+def add_model_argument(parser: argparse.ArgumentParser, metavar: str = "MODEL") -> None:
+    parser.add_argument(
+        "model",
+        metavar=metavar,
+        help="a saved model, a vector file (word2vec, GloVe or fastText .vec; - is standard "
+        "input), or a folder of projector files",
+    )
+    group = parser.add_argument_group("reading a vector file")
+    for flag, (name, convert, text) in FILE_OPTIONS.items():
+        metavar = "0|1" if convert is _switch else "INT" if convert is int else "STR"
+        group.add_argument(flag, dest=f"file_{name}", type=convert, metavar=metavar, help=text)
+
+
+def open_model(arguments: argparse.Namespace) -> Any:
+    """A saved model of any kind, or the vectors of a file in another format."""
+    name, given = arguments.model, vars(arguments)
+    flags = [flag for flag, (key, *_) in FILE_OPTIONS.items() if given[f"file_{key}"] is not None]
+    options = {key: given[f"file_{key}"] for key, *_ in map(FILE_OPTIONS.__getitem__, flags)}
+    if name != "-" and _is_model_file(name):
+        if flags:
+            raise ValueError(f"{flags[0]} applies to vector files, and {name} is a saved model")
+        return fastembed.load(name, mmap="r")
+    if "key_type" in options:
+        key_type = one_of("--key-type", options["key_type"], ("str", "int"))
+        options["key_type"] = int if key_type == "int" else str
+    if os.path.isdir(name_of(name)):
+        if options.keys() & {"limit", "no_header"}:
+            raise ValueError("--limit and --no-header do not apply to projector files")
+        return KeyedVectors.load_projector(name, **options)
+    source = sys.stdin.buffer if name == "-" else name
+    try:
+        return KeyedVectors.load_word2vec_format(source, binary=None, **options)
+    except ValueError as error:
+        raise ValueError(str(error).replace("encoding=", "--key-encoding ")) from None
+
+
+def _is_model_file(name: str) -> bool:
+    """A pipe is not, and must not be looked into: it can be read only once."""
+    if not (is_url(name) or os.path.isfile(name_of(name))):
+        return False
+    with open_input(name) as stream:
+        return bool(MODEL_FILE.match(stream.read(10)))
+
+
+def vectors_in(model: Any, name: str) -> KeyedVectors:
+    vectors = getattr(model, "wv", model)
+    if not isinstance(vectors, KeyedVectors):
+        raise ValueError(f"{name} holds a {model.kind}, which has no word vectors")
+    return vectors
 
 
 def open_vectors(arguments: argparse.Namespace) -> KeyedVectors:
-    model = fastembed.load(arguments.model, mmap="r")
-    vectors = getattr(model, "wv", model)
-    if not isinstance(vectors, KeyedVectors):
-        raise ValueError(f"{arguments.model} holds a {model.kind}, which has no word vectors")
-    return vectors
+    return vectors_in(open_model(arguments), arguments.model)
+
+
+def check_target(output: str, *inputs: str) -> None:
+    """Before any work: the output can be written, and is none of the inputs."""
+    if os.path.exists(name_of(output)) and any(
+        os.path.exists(name) and os.path.samefile(name, name_of(output))
+        for name in map(name_of, inputs)
+    ):
+        raise ValueError(f"{output} is also an input: write to another name")
+    check_output(output)
 
 
 def key_for(vectors: KeyedVectors, word: str) -> Key:

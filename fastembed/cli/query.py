@@ -2,8 +2,7 @@
 
 import argparse
 
-import fastembed
-from fastembed.cli.inputs import add_model_argument, key_for, open_vectors
+from fastembed.cli.inputs import add_model_argument, key_for, open_model, open_vectors
 from fastembed.cli.options import add_options, given_options
 from fastembed.cli.output import add_json_option, show
 from fastembed.vectors.keyed import KeyedVectors
@@ -40,7 +39,7 @@ def analogy(parser: argparse.ArgumentParser) -> None:
 
 def info(parser: argparse.ArgumentParser) -> None:
     def run(arguments: argparse.Namespace) -> None:
-        model = fastembed.load(arguments.model, mmap="r")
+        model = open_model(arguments)
         summary = {"kind": model.kind, **model._summary()}
         show(arguments, summary, summary.items())
 

@@ -2,10 +2,11 @@
 
 import difflib
 from collections.abc import Iterable
+from itertools import count, repeat
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fastembed._core.keys import KeyTable
 from fastembed.text.vocabulary import Key
@@ -68,6 +69,22 @@ class KeyIndex:
         row = self._rows.get(key, -1) if self._table is None else self._table.find(key)
         return int(key) if row < 0 and self._is_position(key) else row
 
+    def find_all(self, keys: Iterable[Any] | KeyTable) -> NDArray[np.int64]:
+        """The row of each key, or -1. An integer is never taken for a row."""
+        if isinstance(keys, KeyTable):
+            if self._table is not None:
+                return self._table.find_all(keys).astype(np.int64)
+            keys = keys.tolist()
+        if self._table is None:
+            return np.fromiter(map(self._rows.get, keys, repeat(-1)), np.int64)
+        return np.fromiter(map(self._table.find, keys), np.int64)
+
+    def extend(self, keys: list[Key]) -> None:
+        """Through the list and the dict, because a table may be shared."""
+        self.rows.update(zip(keys, count(len(self)), strict=False))
+        self._keys += keys
+        self._has_integers = None
+
     def _is_position(self, key: Any) -> bool:
         in_range = isinstance(key, int | np.integer) and 0 <= key < len(self)
         return bool(in_range) and not self._any_integers() and isinstance(self.at([key])[0], str)
@@ -91,8 +108,8 @@ class KeyIndex:
             return [self._keys[row] for row in np.asarray(rows).tolist()]
         return self._table.tolist(rows)
 
-    def first(self, count: int | None) -> list[Key]:
-        return self.at(np.arange(len(self))[:count])
+    def first(self, most: int | None) -> list[Key]:
+        return self.at(np.arange(len(self))[:most])
 
     def table(self) -> KeyTable:
         """The keys as they are now, for kernels and files. It must not be changed."""

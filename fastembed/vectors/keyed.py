@@ -1,74 +1,35 @@
 """The public face of the vector store, with gensim's names."""
 
-from typing import Any, overload
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from fastembed.runtime.checks import one_of, optional_whole
+from fastembed.runtime.checks import one_of
 from fastembed.storage.paths import Path
 from fastembed.text.decoding import File
+from fastembed.text.tokenizers import Tokenize
 from fastembed.text.vocabulary import Key
-from fastembed.vectors import evaluation, export, queries
-from fastembed.vectors.nearest import Floats
-from fastembed.vectors.queries import Neighbours, Terms
-from fastembed.vectors.store import VectorStore
+from fastembed.vectors import evaluation, lookup, plots
+from fastembed.vectors.comparing import Comparing
+from fastembed.vectors.formats import Formats
+from fastembed.vectors.means import Texts, corpus_for, embed
+from fastembed.vectors.nearest import Floats, Indices
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
-class KeyedVectors(VectorStore):
+class KeyedVectors(Comparing, Formats):
     """Vectors by key, and the questions that can be asked of them.
 
     Args:
         vector_size: the length of a vector.
-        count: rows to allocate.
+        count: rows to allocate for `add_vector` to fill.
         dtype: always float32.
+        mapfile_path: has no effect, as in gensim.
     """
 
     kind = "KeyedVectors"
-
-    def similarity(self, w1: Key, w2: Key) -> np.float32:
-        """The cosine of two keys."""
-        return np.float32(self.get_vector(w1, norm=True).dot(self.get_vector(w2, norm=True)))
-
-    @overload
-    def most_similar(
-        self, positive: Terms = ..., negative: Terms = ..., topn: int = ..., *args: Any, **kw: Any
-    ) -> Neighbours: ...
-    @overload
-    def most_similar(
-        self, positive: Terms = ..., negative: Terms = ..., *, topn: None, **kw: Any
-    ) -> Floats: ...
-    def most_similar(  # type: ignore[misc]
-        self,
-        positive: Terms = None,
-        negative: Terms = None,
-        topn: int | None = 10,
-        clip_start: int = 0,
-        clip_end: int | None = None,
-        restrict_vocab: int | None = None,
-    ) -> Neighbours | Floats:
-        """The keys with the highest cosine to the positive terms less the negative ones.
-
-        Args:
-            positive: a key or a vector, or a list of them; a pair (term, weight) sets a weight.
-            negative: the same, with a weight of -1 unless one is given.
-            topn: how many (key, cosine) pairs to return. The keys in the question are left out.
-                None returns every key's cosine, as an array.
-            clip_start: the first row to search.
-            clip_end: the row before which to stop.
-            restrict_vocab: search only so many rows from the top: the most frequent keys.
-        """
-        terms = queries.weighted(positive, 1) + queries.weighted(negative, -1)
-        limit = optional_whole("restrict_vocab", restrict_vocab, 0)
-        among = slice(limit) if limit else slice(clip_start, clip_end or None)
-        return queries.most_similar(self, terms, topn, among)
-
-    def analogy(self, a: Key, b: Key, c: Key, topn: int = 10) -> Neighbours:
-        """`a` is to `b` as `c` is to what? The keys nearest to b - a + c.
-
-        Args:
-            topn: how many (key, cosine) pairs to return.
-        """
-        return self.most_similar([b, c], [a], topn)
 
     def evaluate_word_analogies(
         self,
@@ -116,8 +77,68 @@ class KeyedVectors(VectorStore):
         words = evaluation.Words(self, restrict_vocab, case_insensitive)
         return evaluation.evaluate_pairs(words, pairs, encoding, delimiter, dummy4unknown)
 
-    def save_word2vec_format(
-        self, fname: Path, *, binary: bool = False, write_header: bool = True
-    ) -> None:
-        """Write the vectors in word2vec's format, compressed if the name says so."""
-        export.write_word2vec(self, fname, binary, write_header)
+    def embed(
+        self,
+        texts: str | Texts,
+        *,
+        tokenize: Tokenize | None = None,
+        pre_normalize: bool = False,
+        post_normalize: bool = False,
+        workers: int | None = None,
+    ) -> Floats:
+        """The mean vector of each text's known words, or zeros if it has none.
+
+        Args:
+            texts: raw texts, token lists or a `Corpus`. One str is one text, and gives one vector.
+            tokenize: how to split raw text; by default, as the training text was split.
+            pre_normalize: scale each word's vector to length 1 first.
+            post_normalize: scale each result to length 1.
+            workers: threads; by default, every usable core.
+        """
+        many = [texts] if isinstance(texts, str) else texts
+        corpus = corpus_for(many, tokenize or self.tokenize, workers)
+        means = embed(self, corpus, pre_normalize, post_normalize, workers)
+        return means[0] if isinstance(texts, str) else means
+
+    def encode(
+        self, texts: Texts, max_length: int | None = None, *, tokenize: Tokenize | None = None
+    ) -> Indices:
+        """A row of ids for each text: 0 for padding, 1 for an unknown word, or else its row + 2.
+
+        Args:
+            texts: raw texts, token lists or a `Corpus`.
+            max_length: cut or pad each text to this; by default, pad to the longest.
+            tokenize: how to split raw text; by default, as the training text was split.
+        """
+        return lookup.encode(self, corpus_for(texts, tokenize or self.tokenize), max_length)
+
+    def to_torch(self, freeze: bool = True) -> Any:
+        """The `torch.nn.Embedding` that `encode` indexes: two rows of zeros, then the vectors.
+
+        Args:
+            freeze: keep the vectors fixed. The padding row never learns.
+        """
+        return lookup.embedding(self, freeze)
+
+    def plot(
+        self,
+        words: Iterable[Key] | int | None = None,
+        path: Path | None = None,
+        *,
+        arrows: Iterable[Sequence[Key]] = (),
+        method: str = "pca",
+        seed: int = 1,
+        ax: "Axes | None" = None,
+    ) -> "Figure | None":
+        """Draw words in two dimensions. Returns the figure, unless a page was written.
+
+        Args:
+            words: the keys, or how many of the most frequent. By default, those of `arrows`;
+                without arrows, 150 for an image and 2,000 for a page.
+            path: an image to write, such as a .png, or a searchable .html page.
+            arrows: pairs of keys to join, such as [("france", "paris"), ("japan", "tokyo")].
+            method: "pca" keeps parallel arrows parallel; "tsne" keeps neighbours together.
+            seed: for "tsne".
+            ax: Matplotlib axes to draw on.
+        """
+        return plots.plot_words(self, words, path, arrows, method, seed, ax)

@@ -15,7 +15,8 @@ from fastembed.text.corpus import Corpus
 from fastembed.text.reading import Encoded
 from fastembed.text.sources import _items
 from fastembed.text.tokenizers import Tokenize
-from fastembed.vectors.nearest import Floats, as_rows, finite
+from fastembed.vectors.nearest import Floats, as_rows, finite, unit
+from fastembed.vectors.store import VectorStore
 
 Texts = Corpus | Iterable[Any]
 """Raw texts, token lists, a 2-D integer array or a `Corpus`."""
@@ -48,6 +49,18 @@ def mean_vectors(
     job = Means(ids, offsets, known, matrix, scales, worker_count(workers))
     job.run()
     return finite(job.result)
+
+
+def embed(
+    store: VectorStore, corpus: Corpus, unit_words: bool, unit_means: bool, workers: int | None
+) -> Floats:
+    rows, vectors = store._index.find_all(corpus.table), store._matrix()
+    if unit_words:
+        known = np.flatnonzero(rows >= 0)
+        vectors = unit(vectors[rows[known]])
+        rows[known] = np.arange(len(known))
+    means = mean_vectors(corpus, rows, vectors, None, workers)
+    return unit(means) if unit_means else means
 
 
 def corpus_for(texts: Texts, tokenize: Tokenize | None, workers: int | None = None) -> Corpus:

@@ -13,20 +13,33 @@ from fastembed.storage.saved import Saved, keys_state, stored_array, stored_keys
 from fastembed.text.tokenizers import Tokenize, tokenizer_name
 from fastembed.text.vocabulary import Key
 from fastembed.vectors.index import KeyIndex
-from fastembed.vectors.nearest import Floats, as_rows, unit
+from fastembed.vectors.nearest import Floats, as_rows, finite, lengths, unit
 
 KEY_TYPES = (str, int, np.integer)
 LARGEST_VECTOR = 65_536
 
 
+def check_dtype(dtype: DTypeLike) -> None:
+    if np.dtype(dtype) != np.float32:
+        raise ValueError(f"vectors are always float32, not {np.dtype(dtype)}")
+
+
 class VectorStore(Saved):
-    def __init__(self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32) -> None:
-        if np.dtype(dtype) != np.float32:
-            raise ValueError(f"vectors are always float32, not {np.dtype(dtype)}")
+    def __init__(
+        self,
+        vector_size: int,
+        count: int = 0,
+        dtype: DTypeLike = np.float32,
+        mapfile_path: str | None = None,
+    ) -> None:
+        check_dtype(dtype)
         shape = whole("count", count, 0), whole("vector_size", vector_size, 1, LARGEST_VECTOR)
         self._vectors: Floats = np.zeros(shape, np.float32)
         self._index = KeyIndex(KeyTable())
         self._diverged = False
+        self._preallocated = count > 0
+        self.vectors_lockf: Floats = np.ones(1, np.float32)
+        """What training multiplies each row's updates by: one factor for all, or one a row."""
         self.expandos: dict[str, np.ndarray] = {}
         """Attributes, such as "count": an array each, with a value for each row."""
         self.tokenize: Tokenize | None = None
@@ -51,6 +64,7 @@ class VectorStore(Saved):
 
     def _reset(self, keys: KeyTable, vectors: Floats) -> None:
         self._index, self._vectors = KeyIndex(keys), vectors
+        self._preallocated = False
 
     @property
     def vectors(self) -> Floats:
@@ -60,10 +74,32 @@ class VectorStore(Saved):
     @vectors.setter
     def vectors(self, vectors: ArrayLike) -> None:
         self._vectors = np.ascontiguousarray(as_rows("vectors", vectors))
+        self._preallocated = False
 
     @property
     def vector_size(self) -> int:
         return int(self._vectors.shape[1])
+
+    @vector_size.setter
+    def vector_size(self, size: int) -> None:
+        if size != self.vector_size:
+            raise ValueError(f"vector_size follows vectors: assign rows of {size} to that instead")
+
+    @property
+    def norms(self) -> Floats:
+        """The length of each vector, as it is now. Assigning to it has no effect."""
+        return lengths(self._matrix())
+
+    @norms.setter
+    def norms(self, _: object) -> None:
+        pass
+
+    def fill_norms(self, force: bool = False) -> None:
+        """Does nothing: norms are never cached."""
+
+    def get_normed_vectors(self) -> Floats:
+        """A copy of all the vectors, each at length 1."""
+        return unit(self._matrix())
 
     @property
     def index_to_key(self) -> list[Key]:
@@ -86,6 +122,8 @@ class VectorStore(Saved):
         if self._diverged:
             raise ValueError("training diverged, so these vectors are of no use: train a new model")
         if len(self._vectors) != len(self._index):
+            if self._preallocated and len(self._index) < len(self._vectors):
+                return self._vectors[: len(self._index)]
             raise ValueError(
                 f"there are {len(self._index):,} keys but {len(self._vectors):,} vectors: "
                 "assign index_to_key and vectors together"
@@ -121,8 +159,9 @@ class VectorStore(Saved):
         """The vector of a key, or a matrix for a list of keys."""
         if isinstance(keys, KEY_TYPES):
             return self.get_vector(keys)
-        vectors = [self.get_vector(key) for key in keys]
-        return np.array(vectors, np.float32).reshape(len(vectors), self.vector_size)
+        return finite(self._matrix()[list(map(self._index.row, keys))])
+
+    word_vec = get_vector
 
     def _attributes(self) -> dict[str, np.ndarray]:
         """Those that still describe these rows."""
@@ -147,7 +186,8 @@ class VectorStore(Saved):
             "keys": keys_state(self._index.table()),
             "tokenize": tokenizer_name(self.tokenize),
             "attribute_names": list(attributes),
-            "attributes": {str(i): values for i, values in enumerate(attributes.values())},
+            "attributes": {str(i): _storable(*item) for i, item in enumerate(attributes.items())},
+            "lockf": np.asarray(self.vectors_lockf, np.float32).reshape(-1),
         }
 
     @classmethod
@@ -156,5 +196,24 @@ class VectorStore(Saved):
         store = cls._over(keys, stored_array(state, "vectors", np.float32, len(keys), None))
         store.tokenize = tokenizer_name(state["tokenize"])
         for i, name in enumerate(state["attribute_names"]):
-            store.expandos[name] = np.asarray(state["attributes"][str(i)])
+            values = state["attributes"][str(i)]
+            store.expandos[name] = np.fromiter(values, object) if type(values) is list else values
+        if len(store._attributes()) != len(store.expandos):
+            raise ValueError("an attribute lacks a value for each key")
+        if "lockf" in state:
+            store.vectors_lockf = np.array(stored_array(state, "lockf", np.float32, None))
         return store
+
+
+def _storable(name: str, values: np.ndarray) -> np.ndarray | list[Any]:
+    """Numbers are stored as an array, and text as JSON."""
+    if values.dtype.kind in "biuf":
+        return values
+    plain = [value.item() if isinstance(value, np.generic) else value for value in values.tolist()]
+    for value in plain:
+        if not isinstance(value, str | int | float | None):
+            raise ValueError(
+                f"the attribute {name!r} holds a {type(value).__name__}, and only numbers and text "
+                f"can be saved: convert it, or del expandos[{name!r}]"
+            )
+    return plain

@@ -1,25 +1,8 @@
-import gensim
 import numpy as np
 import pytest
 from gensim.test.utils import datapath
 
 import fastembed as fe
-
-
-@pytest.fixture
-def wv():
-    return fe.KeyedVectors.from_arrays(["king", "queen", "cat"], [[1, 0], [3, 1], [0, 1]])
-
-
-@pytest.fixture(scope="module")
-def pair():
-    """The same vectors, in our store and in gensim's."""
-    with open(datapath("head500.noblanks.cor"), encoding="utf-8") as lines:
-        texts = [line.title() if i % 9 == 0 else line for i, line in enumerate(lines)]
-    ours = fe.Word2Vec(texts, vector_size=20, min_count=2, workers=1).wv
-    theirs = gensim.models.KeyedVectors(20)
-    theirs.add_vectors(ours.index_to_key, ours.vectors)
-    return ours, theirs
 
 
 @pytest.mark.parametrize(
@@ -109,23 +92,6 @@ def test_analogy_is_b_minus_a_plus_c(pair):
         ours.analogy("war", "state", "water")[0][0]
         == theirs.most_similar(["state", "water"], "war")[0][0]
     )
-
-
-@pytest.mark.parametrize("name", ["v.txt", "v.txt.gz"])
-@pytest.mark.parametrize("binary", [False, True])
-def test_gensim_reads_what_we_write(pair, tmp_path, name, binary):
-    ours, _ = pair
-    ours.save_word2vec_format(tmp_path / name, binary=binary)
-    read = gensim.models.KeyedVectors.load_word2vec_format(str(tmp_path / name), binary=binary)
-    assert read.index_to_key == ours.index_to_key
-    assert (read.vectors == ours.vectors).all()
-
-
-@pytest.mark.parametrize("key", ["new york", "a\nb", ""])
-def test_a_key_that_the_format_cannot_hold_is_refused(tmp_path, key):
-    with pytest.raises(ValueError, match="cannot hold the key"):
-        fe.KeyedVectors.from_arrays(["a", key], np.eye(2)).save_word2vec_format(tmp_path / "v")
-    assert not list(tmp_path.iterdir())
 
 
 def test_an_unknown_word_suggests_close_keys(wv):

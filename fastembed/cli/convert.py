@@ -1,0 +1,51 @@
+"""`fastembed convert`."""
+
+import argparse
+import sys
+
+from fastembed.cli.inputs import add_model_argument, check_target, open_vectors
+from fastembed.storage.paths import suffixes
+
+TEXT_AND_BINARY = {
+    "word2vec": (False, True),
+    "word2vec-binary": (True, True),
+    "glove": (False, False),
+    "fasttext": (False, True),
+}
+"""By format: whether it is binary, and whether it has a header."""
+
+ENDINGS = {".fe": "fastembed", ".bin": "word2vec-binary", ".vec": "word2vec", ".txt": "word2vec"}
+
+
+def convert(parser: argparse.ArgumentParser) -> None:
+    add_model_argument(parser, "IN")
+    parser.add_argument(
+        "output", metavar="OUT", help="compressed if its name says so; - is standard output"
+    )
+    endings = ", ".join(f"{name} for {ending}" for ending, name in ENDINGS.items())
+    parser.add_argument(
+        "--to",
+        choices=["fastembed", *TEXT_AND_BINARY, "projector"],
+        help=f"the format (default: {endings})",
+    )
+    parser.set_defaults(run=_run)
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    output = arguments.output
+    target = arguments.to or ENDINGS.get(suffixes(output)[0])
+    if target is None:
+        raise ValueError(f"the name {output} does not say which format to write: give --to")
+    if output == "-" and target not in TEXT_AND_BINARY:
+        raise ValueError(f"the {target} format cannot go to standard output")
+    if output != "-" and target != "projector":
+        check_target(output, arguments.model)
+    vectors = open_vectors(arguments)
+    if target == "fastembed":
+        vectors.save(output)
+    elif target == "projector":
+        vectors.save_projector(output)
+    else:
+        binary, header = TEXT_AND_BINARY[target]
+        file = sys.stdout.buffer if output == "-" else output
+        vectors.save_word2vec_format(file, binary=binary, write_header=header, sort_attr=None)

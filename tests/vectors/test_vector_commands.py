@@ -1,0 +1,86 @@
+import gzip
+import io
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import fastembed as fe
+from fastembed.cli import main
+
+
+@pytest.fixture
+def run(wv, tmp_path, monkeypatch, capsysbinary):
+    monkeypatch.chdir(tmp_path)
+    wv.tokenize = "words"
+    wv.save("v.fe")
+    Path("texts.txt").write_text("King, cat!\n\ndog\n")
+
+    def run(line, stdin=b"", code=0):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        assert main(line.split()) == code
+        return capsysbinary.readouterr()[code]
+
+    return run
+
+
+@pytest.mark.parametrize("name", ["out", "out.gz"])
+@pytest.mark.parametrize(
+    "form", ["fastembed", "word2vec", "word2vec-binary", "glove", "fasttext", "projector"]
+)
+def test_every_command_takes_every_format(run, name, form):
+    run(f"convert v.fe {name} --to {form}")
+    Path("pairs").write_text("king\tqueen\t9\nking\tcat\t1\n")
+    for command in (
+        "similar {} king",
+        "analogy {} king king cat",
+        "evaluate {} pairs",
+        "embed {} texts.txt --tokenize words",
+        "convert {} - --to glove",
+    ):
+        assert run(command.format(name)) == run(command.format("v.fe")) != b""
+    assert json.loads(run(f"info {name} --json"))["keys"] == 3
+
+
+def test_convert_pipes_and_reads_integer_keys(run):
+    assert run("convert v.fe - --to glove") == b"king 1.0 0.0\nqueen 3.0 1.0\ncat 0.0 1.0\n"
+    run("convert - items.fe --key-type int --limit 2", b"900 0.5\n5 1\n7 2\n")
+    assert fe.load("items.fe").index_to_key == [900, 5]
+
+
+def test_embed_keeps_a_row_for_each_line(run):
+    expected = [[0.5, 0.5], [0, 0], [0, 0]]
+    assert run("embed v.fe texts.txt") == b"0.5\t0.5\n0.0\t0.0\n0.0\t0.0\n"
+    assert json.loads(run("embed v.fe - --json", b"cat\n" * 5000)) == [[0, 1]] * 5000
+    run("embed v.fe texts.txt -o means.npy")
+    run("embed v.fe texts.txt -o means.npy.gz")
+    assert np.load("means.npy").tolist() == np.load(gzip.open("means.npy.gz")).tolist() == expected  # noqa: SIM115
+
+
+def test_plot_writes_a_page_an_image_and_the_loss(run):
+    pytest.importorskip("matplotlib")
+    run("plot v.fe cat --arrow king queen -o p.html")
+    assert Path("p.html").read_text("utf-8").count("</span>") == 3
+    run("train word2vec texts.txt -o m.fe --min-count 1")
+    for line in ("plot v.fe --top 2 -o p.png", "plot m.fe --loss -o loss.png"):
+        run(line)
+        assert Path(line.split()[-1]).read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("convert v.fe out", "--to"),
+        ("convert v.fe v.fe", "also an input"),
+        ("convert v.fe - --to projector", "standard output"),
+        ("similar v.fe king --limit 2", "--limit applies to vector files"),
+        ("similar texts.txt king", "line 1"),
+        ("embed - texts.txt", "--tokenize"),
+        ("embed v.fe texts.txt -o texts.txt", "also an input"),
+        ("plot v.fe --loss -o p.png", "no loss"),
+    ],
+)
+def test_errors_name_the_cause(run, line, message):
+    assert message in run(line, b"a 0.5\n", code=1).decode()

@@ -82,7 +82,7 @@ cdef class Formatter(Job):
                     p = fe_put_float(p, vector[k])
                     p[0] = separator
                     p += 1
-            p[-1] = 10
+            (p - 1)[0] = 10
         self.ends[chunk] = p - &self.text[0]
         return 0
 

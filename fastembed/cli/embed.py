@@ -56,9 +56,15 @@ def _run(arguments: argparse.Namespace) -> None:
             "give --tokenize whitespace or --tokenize words"
         )
     means = vectors.embed(read_corpus(arguments), **given_options(arguments, vectors.embed))
-    write = np.save if is_array else _write_json if arguments.json else write_rows
+    write = _write_array if is_array else _write_json if arguments.json else write_rows
     with nullcontext(sys.stdout.buffer) if output == "-" else open_output(output) as stream:
         write(stream, means)
+
+
+def _write_array(stream: IO[bytes], means: Floats) -> None:
+    """`np.save` would write to the file's descriptor, past any compression."""
+    np.lib.format.write_array_header_1_0(stream, np.lib.format.header_data_from_array_1_0(means))
+    stream.write(means.reshape(-1).view(np.uint8).data)
 
 
 def _write_json(stream: IO[bytes], means: Floats) -> None:

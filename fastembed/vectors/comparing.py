@@ -1,9 +1,11 @@
 """Similarities, distances and ranks between keys and between lists of keys."""
 
+import importlib
 import logging
 import math
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,7 +42,8 @@ class Comparing(Searching):
 
     def distances(self, word_or_vector: Key | ArrayLike, other_words: Iterable[Key] = ()) -> Floats:
         """One less the cosine with each of `other_words`; if there are none, with every key."""
-        vector = self[word_or_vector] if isinstance(word_or_vector, KEY_TYPES) else word_or_vector
+        given: Any = word_or_vector
+        vector = self.get_vector(given) if isinstance(word_or_vector, KEY_TYPES) else given
         others = listed("other_words", () if other_words is None else other_words)
         return 1 - self.cosine_similarities(vector, self[others] if others else self._matrix())
 
@@ -141,7 +144,7 @@ class Comparing(Searching):
             norm: scale each vector to length 1 first.
         """
         with needs_extra("wmd", "wmdistance"):
-            from ot import emd2
+            emd2 = importlib.import_module("ot").emd2
         from scipy.spatial.distance import cdist
 
         documents = listed("document1", document1), listed("document2", document2)

@@ -107,8 +107,8 @@ class EditableStore(VectorStore):
         names = list(self.expandos if attrs is None else attrs)
         kinds = [self.expandos[name].dtype for name in names] if types is None else types
         allocated = {}
-        for name, kind in zip(names, map(np.dtype, kinds), strict=True):
-            kind = kind if kind.kind in "biuf" else np.dtype(object)
+        for name, given in zip(names, kinds, strict=True):
+            kind = np.dtype(given if np.dtype(given).kind in "biuf" else object)
             values = self.expandos.get(name, np.zeros(0, kind))[: len(self)]
             both_whole = kind.kind in "iu" and values.dtype.kind in "iu"
             if not (both_whole or np.can_cast(kind, values.dtype, "same_kind")):

@@ -116,7 +116,7 @@ def _scales(matrix: Any, owners: np.ndarray, cosine: bool) -> Floats:
     with np.errstate(over="ignore"):
         sums = np.bincount(owners, np.square(matrix.data), matrix.shape[0])
         squares = finite(sums.astype(np.float32))
-    return 1 / _norms(squares) if cosine else np.ones_like(squares)
+    return np.reciprocal(_norms(squares)) if cosine else np.ones_like(squares)
 
 
 def _is_sparse(matrix: object) -> bool:

@@ -1,5 +1,6 @@
 """Pictures of words and of the loss, drawn by Matplotlib."""
 
+import io
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -93,13 +94,14 @@ def _axes(
     figure: Any = axes.figure.figure
     yield figure, axes
     if path is not None:
+        image, ending = io.BytesIO(), suffixes(name_of(path))[0]
+        figure.savefig(image, format=ending[1:], dpi=150, bbox_inches="tight")
         with open_output(path) as stream:
-            ending = suffixes(name_of(path))[0]
-            figure.savefig(stream, format=ending[1:], dpi=150, bbox_inches="tight")
+            stream.write(image.getvalue())
 
 
 def _draw(scene: Scene, axes: "Axes") -> None:
-    axes.scatter(*scene.points.T, s=9, color=BLUE, linewidths=0)
+    axes.scatter(scene.points[:, 0], scene.points[:, 1], s=9, color=BLUE, linewidths=0)
     axes.set(xticks=[], yticks=[], title=scene.caption)
     axes.margins(0.08)
     axes.autoscale_view()
@@ -115,7 +117,7 @@ def _draw(scene: Scene, axes: "Axes") -> None:
         text = axes.annotate(
             label, point, (0, 0), textcoords="offset points", ha="center", va="center", **font
         )
-        half = text.get_window_extent().size / per_point / 2
+        half = np.asarray(text.get_window_extent().size) / per_point / 2
         shifts = SIDES * (half + GAP / np.abs(SIDES).sum(axis=1, keepdims=True))
         boxes = np.hstack([dot + shifts - half, dot + shifts + half])
         low = np.maximum(boxes[:, None, :2], taken[:, :2])

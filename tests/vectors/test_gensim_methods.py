@@ -103,8 +103,8 @@ def test_edits_equal_gensim():
         wv.set_vecattr("c", "tag", "verb")
         wv.sort_by_descending_frequency()
         wv.unit_normalize_all()
-        few = wv.vectors_for_all(["f", "?", "c", "f"], copy_vecattrs=True)
-        plain = wv.vectors_for_all("c f".split())  # noqa: SIM905
+        few = wv.vectors_for_all(["c", "?", "c"], copy_vecattrs=True)
+        plain = wv.vectors_for_all(["f", "c"])
         wv.index_to_key.append("g")
         wv.resize_vectors(3)
         attributes = [few.get_vecattr("c", "tag"), few.expandos["count"], plain.expandos["count"]]

@@ -56,7 +56,8 @@ def test_embed_keeps_a_row_for_each_line(run):
     assert json.loads(run("embed v.fe - --json", b"cat\n" * 5000)) == [[0, 1]] * 5000
     run("embed v.fe texts.txt -o means.npy")
     run("embed v.fe texts.txt -o means.npy.gz")
-    assert np.load("means.npy").tolist() == np.load(gzip.open("means.npy.gz")).tolist() == expected  # noqa: SIM115
+    assert np.load("means.npy").tolist() == expected
+    assert gzip.decompress(Path("means.npy.gz").read_bytes()) == Path("means.npy").read_bytes()
 
 
 def test_plot_writes_a_page_an_image_and_the_loss(run):

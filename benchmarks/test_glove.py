@@ -13,6 +13,7 @@ import pytest
 import fastembed as fe
 from benchmarks.quality import word_quality
 from fastembed._core.cpu import SUPPORTED
+from fastembed.counts.cooccurrence import memory_limit
 from fastembed.training.tiles import Tiles, group_count
 
 SIZE, MIN_COUNT, GLOVE_WINDOW, PPMI_WINDOW, X_MAX, EPOCHS = 100, 5, 10, 5, 10, 15
@@ -29,8 +30,8 @@ def our_glove(path, workers, memory=None):
 def our_counts(path, workers, memory):
     """Up to shuffled records, as Stanford's three steps are."""
     counts = fe.Cooccurrence(path, GLOVE_WINDOW, MIN_COUNT, max_memory=memory, workers=workers)
-    groups = group_count(counts._cells, SIZE, workers)
-    Tiles(counts._cells, groups, int(memory or 2**62), np.random.default_rng(), workers)
+    cells, memory = counts._cells, memory_limit(counts.max_memory)
+    Tiles(cells, group_count(cells, SIZE, memory, workers), memory, np.random.default_rng(), workers)
     return lambda: (None, {"million cells": counts.matrix.nnz / 1e6})
 
 

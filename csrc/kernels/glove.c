@@ -5,16 +5,19 @@
 
 #define CLIP 100.0f
 #define BATCH 128 /* records whose weights f(x) are computed together */
-#ifndef AHEAD
-#define AHEAD 4 /* records between the prefetch of a row and its use */
-#endif
+#define AHEAD 1800 /* floats of each row, over the records between a prefetch and its use */
 
 /* The bias lies in the last vector of a row. Seen from the other row, its lane holds a 1. */
 typedef struct {
     vec in_vector, is_bias; /* 1 in those lanes of the last vector, and 0 in the others */
     vec rate, limit, last_rate, last_limit;
-    int stride;
+    int last, stride; /* where the last vector starts, and where the accumulators do */
 } shape;
+
+/* The two rows of a record. */
+typedef struct {
+    float *w, *c;
+} pair;
 
 FE_INLINE shape shape_of(const fe_glove *model) {
     float in_vector[LANES], is_bias[LANES];
@@ -22,17 +25,28 @@ FE_INLINE shape shape_of(const fe_glove *model) {
     shape s = {vload(in_vector), vload(is_bias), vset(model->rate), vset(model->rate * CLIP)};
     s.last_rate = vfma(s.rate, s.in_vector, s.is_bias);   /* a bias has no rate, */
     s.last_limit = vfma(vset(1e30f), s.is_bias, s.limit); /* and is not clipped */
-    s.stride = model->stride;
+    s.last = model->size / LANES * LANES, s.stride = model->stride;
     return s;
 }
 
 FE_INLINE vec as_other(const shape *s, vec last) { return vfma(last, s->in_vector, s->is_bias); }
 
-/* w.c + b + b', in every lane. `last` is where the last vector starts. */
-FE_INLINE vec score(const shape *s, const float *w, const float *c, const int last) {
-    vec end = vload(c + last), sum = vfma(vload(w + last), as_other(s, end), vmul(end, s->is_bias));
-    for (int k = 0; k < last; k += LANES) sum = vfma(vload(w + k), vload(c + k), sum);
-    return vtotal(sum);
+/* What the last vector adds to w.c + b + b'. */
+FE_INLINE vec last_terms(const shape *s, pair p) {
+    vec c = vload(p.c + s->last);
+    return vfma(vload(p.w + s->last), as_other(s, c), vmul(c, s->is_bias));
+}
+
+/* w.c + b + b', in every lane. */
+FE_INLINE vec score(const shape *s, pair p) {
+    vec sum = vzero();
+    for (int k = 0; k < s->last; k += LANES) sum = vfma(vload(p.w + k), vload(p.c + k), sum);
+    return vtotal(vadd(sum, last_terms(s, p)));
+}
+
+FE_INLINE void claim(const shape *s, pair p, ptrdiff_t k) {
+    fe_prefetch_write(p.w + k), fe_prefetch_write(p.w + s->stride + k);
+    fe_prefetch_write(p.c + k), fe_prefetch_write(p.c + s->stride + k);
 }
 
 /* `descent` is minus the gradient, times the rate. */
@@ -43,18 +57,25 @@ FE_INLINE void adagrad(float *weights, int stride, vec old, vec descent, vec lim
     vstore(weights + stride, vfma(descent, descent, squares));
 }
 
-/* `error` is f(x) * (log x - score). */
-FE_INLINE void step(const shape *s, float *w, float *c, vec error, const int last) {
-    vec scaled = vmul(error, s->rate);
-    for (int k = 0; k < last; k += LANES) {
-        vec a = vload(w + k), b = vload(c + k);
-        adagrad(w + k, s->stride, a, vmul(scaled, b), s->limit);
-        adagrad(c + k, s->stride, b, vmul(scaled, a), s->limit);
+/* Updates `p`, given f(x) * (log x - score). The same loop fetches the rows of `soon`, and takes the
+ * score of `next`, which is returned: their latency then hides behind the arithmetic. */
+FE_INLINE vec step(const shape *s, pair p, vec error, pair next, pair soon) {
+    vec scaled = vmul(error, s->rate), sum = vzero();
+    ptrdiff_t k = 0;
+    for (; k < s->last; k += LANES) {
+        if (k % (FE_LINE / 4) == 0) claim(s, soon, k);
+        sum = vfma(vload(next.w + k), vload(next.c + k), sum);
+        vec w = vload(p.w + k), c = vload(p.c + k);
+        adagrad(p.w + k, s->stride, w, vmul(scaled, c), s->limit);
+        adagrad(p.c + k, s->stride, c, vmul(scaled, w), s->limit);
     }
-    vec a = vload(w + last), b = vload(c + last);
+    claim(s, soon, k);
+    sum = vtotal(vadd(sum, last_terms(s, next)));
+    vec w = vload(p.w + k), c = vload(p.c + k);
     scaled = vmul(error, s->last_rate);
-    adagrad(w + last, s->stride, a, vmul(scaled, as_other(s, b)), s->last_limit);
-    adagrad(c + last, s->stride, b, vmul(scaled, as_other(s, a)), s->last_limit);
+    adagrad(p.w + k, s->stride, w, vmul(scaled, as_other(s, c)), s->last_limit);
+    adagrad(p.c + k, s->stride, c, vmul(scaled, as_other(s, w)), s->last_limit);
+    return FE_RARELY(next.w == p.w || next.c == p.c) ? score(s, next) : sum;
 }
 
 /* f(x) = min(1, x / x_max)^exponent, for n <= BATCH records. */
@@ -76,38 +97,26 @@ FE_INLINE void weigh(const fe_glove *model, const fe_record *records, int n, int
     sums->scale += 0.5 * vsum(scale);
 }
 
-FE_INLINE void train(const fe_glove *model, float *rows, float *columns, const fe_record *records, int64_t n,
-                     int skip_diagonal, fe_glove_sums *sums, const int last) {
-    shape s = shape_of(model);
-    s.stride = (last / 16 + 1) * 16;
-    const int64_t spacing = model->spacing;
-    float *w = rows + records->row * spacing, *c = columns + records->column * spacing, f[BATCH];
-    vec current = score(&s, w, c, last);
+void FE_NAME(fe_glove_train)(const fe_glove *model, float *rows, float *columns, const fe_record *records,
+                             int64_t n, int skip_diagonal, fe_glove_sums *sums) {
+    if (!n) return;
+    const shape s = shape_of(model);
+    const int64_t spacing = model->spacing, ahead = FE_MAX(2, FE_MIN(24, AHEAD / s.stride));
+#define PAIR(i) ((pair){rows + records[i].row * spacing, columns + records[i].column * spacing})
+    pair p = PAIR(0);
+    vec current = score(&s, p);
     for (int64_t first = 0; first < n; first += BATCH) {
+        float f[BATCH];
         int count = (int)FE_MIN(BATCH, n - first);
         weigh(model, records + first, count, skip_diagonal, f, sums);
         vec cost = vzero();
         for (int64_t i = first; i < first + count; i++) {
-            fe_record soon = records[FE_MIN(i + AHEAD, n - 1)], next = records[FE_MIN(i + 1, n - 1)];
-            claim_row(rows + soon.row * spacing, 2 * s.stride);
-            claim_row(columns + soon.column * spacing, 2 * s.stride);
-            /* The next score is started before this step, which hides the latency of its sum. */
-            float *next_w = rows + next.row * spacing, *next_c = columns + next.column * spacing;
+            pair next = PAIR(FE_MIN(i + 1, n - 1)), soon = PAIR(FE_MIN(i + ahead, n - 1));
             vec residual = vsub(vset(records[i].log_count), current), error = vmul(vset(f[i - first]), residual);
-            current = score(&s, next_w, next_c, last);
             cost = vfma(error, residual, cost);
-            step(&s, w, c, error, last);
-            if (FE_RARELY(next_w == w || next_c == c)) current = score(&s, next_w, next_c, last);
-            w = next_w, c = next_c;
+            current = step(&s, p, error, next, soon);
+            p = next;
         }
         sums->cost += 0.5 * vsum(cost) / LANES;
     }
-}
-
-void FE_NAME(fe_glove_train)(const fe_glove *model, float *rows, float *columns, const fe_record *records,
-                             int64_t n, int skip_diagonal, fe_glove_sums *sums) {
-    if (!n) return;
-    int last = model->size / LANES * LANES;
-    if (last == 96) train(model, rows, columns, records, n, skip_diagonal, sums, 96);
-    else train(model, rows, columns, records, n, skip_diagonal, sums, last);
 }

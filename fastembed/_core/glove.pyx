@@ -41,7 +41,8 @@ cdef extern from "random.h" nogil:
 cdef class Deal(Job):
     """The tiles of some groups of rows, end to end in `records`, with their `sizes`.
 
-    Row i of the k-th group is cells starts[k, i]..ends[k, i], and rows are dealt in `order`.
+    Row i of the k-th group is cells starts[k, i]..ends[k, i]. Rows are dealt in `order`, and then
+    each `mixed` records of a tile are shuffled.
     """
 
     cdef const int64_t[:, ::1] starts, ends

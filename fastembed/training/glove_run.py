@@ -62,8 +62,8 @@ class GloVeRun(Run):
         self.remedy = f"lower learning_rate, which is {settings.learning_rate:g}"
         self._settings, self._before, self._opened = settings, epochs_before, opened
         self._threads = worker_count(settings.workers)
-        groups = group_count(cells, settings.vector_size, self._threads)
         memory = memory_limit(settings.max_memory)
+        groups = group_count(cells, settings.vector_size, memory, self._threads)
         self._tiles = Tiles(cells, groups, memory, settings.random(TILES), self._threads)
 
     @contextmanager

@@ -12,10 +12,12 @@ from fastembed._core.glove import Deal
 from fastembed.counts.cells import Cells, Indices, cuts_of, running_total
 from fastembed.storage.paged import Paged, PagedSpool
 
-GROUP_BYTES = 1 << 21  # of weights
+GROUP_BYTES = 1 << 22  # of weights
+USUAL_GROUPS = 32  # enough for 16 threads, so the result is the same for up to that many
 LEAST_TILE = 1 << 10  # records; smaller tiles cost more to start than they gain
 LARGEST_GROUP = 1 << 16  # words, which a record numbers in 16 bits
-MIXED = 1 << 30
+DEALT_BYTES = 20  # for each cell of a group while it is dealt
+MIXED = 512  # records that are shuffled together
 LEAST_BATCH, LARGEST_BATCH = 1 << 12, 1 << 21  # records read from disk at once
 
 
@@ -27,8 +29,10 @@ class Batch(NamedTuple):
     spans: Indices
 
 
-def group_count(cells: Cells, vector_size: int, threads: int) -> int:
-    wanted = max(8 * (vector_size + 1) * cells.words // GROUP_BYTES, 2 * max(16, threads))
+def group_count(cells: Cells, vector_size: int, memory: int, threads: int) -> int:
+    for_cache = 8 * (vector_size + 1) * cells.words // GROUP_BYTES
+    for_memory = DEALT_BYTES * cells.stored // max(memory // 4, 1 << 25)
+    wanted = max(for_cache, for_memory, USUAL_GROUPS, 2 * threads)
     groups = min(wanted, math.isqrt(cells.stored // LEAST_TILE))
     # An odd number spreads a group's rows over all the sets of a cache.
     return max(groups, -(-cells.words // LARGEST_GROUP)) | 1
@@ -44,10 +48,13 @@ class Tiles:
         rows = np.minimum(np.arange(groups)[:, None] + groups * np.arange(height), cells.words)
         starts, ends = cells.checked().starts[rows], np.append(cells.starts[1:], cells.stored)[rows]
         order, seed = random.permutation(height), int(random.integers(2**63))
+        # Where a word's cells are spread over many tiles, those within one may stay close
+        # together, and its weights then stay in the nearest cache.
+        mixed = MIXED if groups >= USUAL_GROUPS else 1 << 30
 
         def deal(first: int, end: int) -> Deal:
             held = _rows(cells, starts[first:end], ends[first:end])
-            job = Deal(*held, order, groups, first, MIXED, seed, threads)
+            job = Deal(*held, order, groups, first, mixed, seed, threads)
             job.run()
             return job
 

@@ -1,3 +1,7 @@
+import shutil
+import subprocess
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -5,6 +9,7 @@ from fastembed._core.glove import Train
 
 RECORD = np.dtype([("row", "u2"), ("column", "u2"), ("log", "f4")])
 RATE, X_MAX, EXPONENT = 0.05, 10, 0.75
+KERNELS = ["glove.c", "product.c"]
 
 
 def numpy_step(weights, size, i, j, log):
@@ -50,3 +55,21 @@ def test_one_step_equals_numpy(isa, spread):
 def test_each_step_sees_those_before_it(isa, size, mirrored):
     change, expected = check(size, 261, 0.1, mirrored, 1e-3)
     np.testing.assert_allclose(change, expected, rtol=3e-3, atol=3e-3)
+
+
+def test_neon_agrees_with_portable_c_under_emulation(tmp_path):
+    compiler, emulator = shutil.which("aarch64-linux-gnu-gcc"), shutil.which("qemu-aarch64")
+    if not (compiler and emulator):
+        pytest.skip("needs aarch64-linux-gnu-gcc and qemu-aarch64")
+    check, program = Path(__file__).with_name("counts_neon_check.c"), tmp_path / "check"
+    csrc = check.parents[2] / "csrc"
+    build, kernels = [compiler, "-O0", f"-I{csrc}"], [csrc / "kernels" / k for k in KERNELS]
+    for name in ("neon", "portable"):
+        header = f"-DFE_SIMD_HEADER=<simd/{name}.h>"
+        subprocess.run([*build, header, "-r", *kernels, "-o", tmp_path / f"{name}.o"], check=True)
+    objects = tmp_path.glob("*.o")
+    subprocess.run([*build, "-static", check, *objects, "-lm", "-o", program], check=True)
+    lines = subprocess.check_output([emulator, program], text=True).splitlines()
+    change, difference = np.loadtxt(lines).T
+    assert len(change) == 3 * 70
+    assert (difference < 1e-4 * change).all()

@@ -1,0 +1,188 @@
+# distutils: sources = csrc/text/split.c
+"""Scoring one sentence, or many in parallel. Text is split straight into the model's own ids."""
+
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdlib cimport calloc, free, malloc
+from libc.string cimport memset
+
+from fastembed._core.job cimport Job
+from fastembed._core.keys cimport encode_key, fe_table
+from fastembed._core.ngram_trie cimport FE_MOST_ORDER, Trie, fe_trie
+
+import numpy as np
+
+cdef extern from "text/split.h" nogil:
+    ctypedef struct fe_slice:
+        int32_t *ids
+        int64_t *ends
+        int64_t n_ids, n_ends
+
+    ctypedef struct fe_splitting:
+        const uint8_t *in_token
+        int lower_ascii
+
+    int fe_split(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice)
+    void fe_slice_free(fe_slice *slice)
+
+cdef extern from "ngram/score.h" nogil:
+    ctypedef struct fe_score:
+        double total
+
+    ctypedef struct fe_sentences:
+        const int32_t *ids
+        const int32_t *rows
+        const int64_t *ends
+        int64_t start, count
+        int bos, eos
+
+    void fe_score_window(const fe_trie *trie, const int32_t *ids, int count, int bos, float *values)
+    void fe_score_sentences(const fe_trie *trie, fe_sentences text, fe_score *scores, float *values, const void *stopped)
+
+cdef enum:
+    LONGEST_KEPT = 1 << 16
+
+SCORE = np.dtype([("total", "f8"), ("known", "f8"), ("tokens", "i8"), ("unknown", "i8")])
+
+ctypedef struct Piece:
+    const uint8_t *text
+    int64_t size, n_scores, n_values
+    fe_score *scores
+    float *values
+
+
+def last_value(Trie trie not None, list ids not None):
+    """The log10 probability of the last of at most `order` ids, after the others."""
+    cdef int32_t window[FE_MOST_ORDER]
+    cdef float values[FE_MOST_ORDER]
+    cdef int i, count = len(ids)
+    assert 0 < count <= trie.trie.order
+    for i in range(count):
+        window[i] = ids[i]
+    fe_score_window(&trie.trie, window, count, True, values)
+    return values[count - 1]
+
+
+cdef class Reader:
+    """A model with a way to split text: by a `Tokenizer`, or as framed tokens if that is None."""
+
+    cdef Trie trie
+    cdef const fe_table *keys
+    cdef const uint8_t[::1] in_token
+    cdef fe_splitting how
+    cdef object prepare
+    cdef fe_slice slice  # kept for the next call of `score`, which holds the GIL while it uses it
+
+    def __init__(self, Trie trie not None, tokenizer, bint folds):
+        self.trie, self.keys = trie, trie.keys.indexed()
+        self.prepare = tokenizer.prepare if folds else None
+        if tokenizer is not None:
+            self.in_token = tokenizer.in_token
+            assert self.in_token.shape[0] == 0x110000
+            self.how = fe_splitting(&self.in_token[0], tokenizer.lower_ascii)
+
+    def __dealloc__(self):
+        fe_slice_free(&self.slice)
+
+    def score(self, sentence, bint bos, bint eos):
+        """The total of one sentence: a str, or framed tokens as bytes."""
+        cdef bytes text = sentence if self.how.in_token == NULL else encode_key(sentence)
+        cdef fe_slice *slice = &self.slice
+        cdef fe_score score
+        cdef int never = 0
+        if self.prepare is not None:
+            text = self.prepare(text)
+        if fe_split(self.keys, self.how, text, len(text), slice):
+            fe_slice_free(slice)
+            raise MemoryError
+        fe_score_sentences(
+            &self.trie.trie, fe_sentences(slice.ids, NULL, &slice.n_ids, 0, 1, bos, eos), &score, NULL, &never
+        )
+        if len(text) > LONGEST_KEPT:
+            fe_slice_free(slice)
+        return score.total
+
+
+cdef class Scoring(Job):
+    """Each chunk is some whole sentences. `collect` gives their scores and their tokens' values."""
+
+    cdef Trie trie
+    cdef Piece *pieces
+    cdef bint bos, eos, per_token
+
+    def __init__(self, Trie trie not None, int64_t chunks, options):
+        self.trie = trie
+        self.bos, self.eos, self.per_token, workers = options
+        self.pieces = <Piece *>calloc(chunks + 1, sizeof(Piece))
+        if self.pieces == NULL:
+            raise MemoryError
+        Job.__init__(self, chunks, workers)
+
+    def __dealloc__(self):
+        cdef int64_t i
+        for i in range(self.chunks):
+            free(self.pieces[i].scores)
+            free(self.pieces[i].values)
+        free(self.pieces)
+
+    cdef int score(self, Piece *piece, fe_sentences text) noexcept nogil:
+        piece.n_scores = text.count
+        piece.scores = <fe_score *>malloc(text.count * sizeof(fe_score) + 1)
+        if self.per_token and text.count:
+            piece.n_values = text.ends[text.count - 1] - text.start + self.eos * text.count
+            piece.values = <float *>malloc(piece.n_values * sizeof(float) + 1)
+        if piece.scores == NULL or (piece.n_values and piece.values == NULL):
+            return -1
+        fe_score_sentences(&self.trie.trie, text, piece.scores, piece.values, <const void *>&self.stopped)
+        return 0
+
+    def collect(self):
+        scores, values = bytearray(), bytearray()
+        cdef Piece piece
+        for piece in self.pieces[:self.chunks]:
+            scores += PyBytes_FromStringAndSize(<char *>piece.scores, piece.n_scores * sizeof(fe_score))
+            values += PyBytes_FromStringAndSize(<char *>piece.values, piece.n_values * sizeof(float))
+        return np.frombuffer(scores, SCORE), np.frombuffer(values, np.float32)
+
+
+cdef class TextScoring(Scoring):
+    """Each of `texts` is whole lines, or whole documents of framed tokens."""
+
+    cdef Reader reader
+    cdef list texts
+
+    def __init__(self, Reader reader not None, texts, options):
+        self.reader = reader
+        self.texts = list(texts if reader.prepare is None else map(reader.prepare, texts))
+        Scoring.__init__(self, reader.trie, len(self.texts), options)
+        cdef bytes text
+        for i, text in enumerate(self.texts):
+            self.pieces[i].text, self.pieces[i].size = text, len(text)
+
+    cdef int work(self, int64_t chunk, int thread) noexcept nogil:
+        cdef Piece *piece = &self.pieces[chunk]
+        cdef fe_slice slice
+        memset(&slice, 0, sizeof(slice))
+        cdef int status = fe_split(self.reader.keys, self.reader.how, piece.text, piece.size, &slice)
+        if status == 0:
+            status = self.score(piece, fe_sentences(slice.ids, NULL, slice.ends, 0, slice.n_ends, self.bos, self.eos))
+        fe_slice_free(&slice)
+        return status
+
+
+cdef class CorpusScoring(Scoring):
+    """The documents between each two `cuts` of a corpus, whose ids are the model's `rows`."""
+
+    cdef const int32_t[::1] ids, rows
+    cdef const int64_t[::1] offsets, cuts
+
+    def __init__(self, Trie trie not None, ids, offsets, rows, cuts, options):
+        self.ids, self.offsets, self.rows, self.cuts = ids, offsets, rows, cuts
+        Scoring.__init__(self, trie, len(cuts) - 1, options)
+
+    cdef int work(self, int64_t chunk, int thread) noexcept nogil:
+        cdef int64_t first = self.cuts[chunk], count = self.cuts[chunk + 1] - first
+        cdef const int64_t *offsets = &self.offsets[first]
+        return self.score(
+            &self.pieces[chunk], fe_sentences(&self.ids[0], &self.rows[0], offsets + 1, offsets[0], count, self.bos, self.eos)
+        )

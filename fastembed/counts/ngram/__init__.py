@@ -1,0 +1,1 @@
+"""The parts of `NgramModel`: estimating, querying, and ARPA files."""

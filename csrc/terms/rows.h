@@ -114,4 +114,22 @@ static inline uint32_t *fe_count_rows(const fe_documents *in, fe_columns columns
     return result;
 }
 
+FE_INLINE void fe_unpack_as(const uint32_t *cells, int64_t first, int64_t end, int32_t *indices, void *data, int kind) {
+    for (int64_t i = first; i < end; i++) {
+        uint32_t repeated = cells[0] >= FE_REPEATED, count = 1 + ((cells[1] - 1) & (0 - repeated));
+        indices[i] = (int32_t)(cells[0] & ~FE_REPEATED);
+        if (kind == 0) ((int64_t *)data)[i] = count;
+        if (kind == 1) ((float *)data)[i] = (float)count;
+        if (kind == 2) ((double *)data)[i] = count;
+        cells += 1 + repeated;
+    }
+}
+
+/* Writes cells to places first..end-1 of a matrix whose data is of one of three kinds. */
+static inline void fe_unpack(const uint32_t *cells, int64_t first, int64_t end, int32_t *indices, void *data, int kind) {
+    if (kind == 0) fe_unpack_as(cells, first, end, indices, data, 0);
+    if (kind == 1) fe_unpack_as(cells, first, end, indices, data, 1);
+    if (kind == 2) fe_unpack_as(cells, first, end, indices, data, 2);
+}
+
 #endif

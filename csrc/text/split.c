@@ -2,6 +2,16 @@
 
 #define BATCH 512 /* bytes scanned before their tokens are looked up together */
 #define SLACK 16
+#define SCAN 128 /* bytes searched at once for characters beyond ASCII */
+
+/* The character beyond ASCII that starts at `text`, and its `length` in bytes. */
+FE_INLINE uint32_t decode(const uint8_t *text, int *length) {
+    uint32_t two = (text[0] & 0x1f) << 6 | (text[1] & 0x3f);
+    if (text[0] < 0xe0) return *length = 2, two;
+    uint32_t three = (two << 6 | (text[2] & 0x3f)) & 0xffff;
+    if (text[0] < 0xf0) return *length = 3, three;
+    return *length = 4, FE_MIN((three << 6 | (text[3] & 0x3f)) & 0x1fffff, 0x10ffff);
+}
 
 void fe_slice_free(fe_slice *slice) {
     fe_table_free(&slice->fresh);
@@ -27,17 +37,18 @@ static int prepare(fe_slice *slice, int64_t size) {
 }
 
 /* Token t is text[edges[2t]:edges[2t + 1]]. All slots are fetched before any is read. */
-static int look_up(const fe_table *known, const int64_t *edges, int tokens, fe_slice *slice) {
+static int look_up(const fe_table *known, int closed, const int64_t *edges, int tokens, fe_slice *slice) {
     fe_slot signs[BATCH + 1];
     for (int t = 0; t < tokens; t++) {
         signs[t] = fe_sign(slice->text + edges[2 * t], edges[2 * t + 1] - edges[2 * t], SLACK);
         fe_prefetch(known->slots + (fe_hash(signs[t]) & known->mask));
     }
-    int32_t *ids = slice->ids + slice->n_ids;
+    int32_t *ids = slice->ids + slice->n_ids, unknown = closed ? (int32_t)known->size : -1;
     for (int t = 0; t < tokens; t++) {
         const uint8_t *key = slice->text + edges[2 * t];
         int64_t size = edges[2 * t + 1] - edges[2 * t];
         ids[t] = fe_probe(known, signs[t], key, size)->number - 1;
+        ids[t] = ids[t] < 0 ? unknown : ids[t];
         if (FE_RARELY(ids[t] < 0)) {
             int32_t id = fe_table_add(&slice->fresh, key, size);
             if (id < 0) return -1;
@@ -48,7 +59,7 @@ static int look_up(const fe_table *known, const int64_t *edges, int tokens, fe_s
     return 0;
 }
 
-static int split_lines(const fe_table *known, const uint8_t *in_token, int64_t size, fe_slice *slice) {
+static int split_lines(const fe_table *known, int closed, const uint8_t *in_token, int64_t size, fe_slice *slice) {
     const uint8_t *text = slice->text;
     int64_t edges[BATCH + 2], at = 0;
     int inside = 0;
@@ -58,21 +69,21 @@ static int split_lines(const fe_table *known, const uint8_t *in_token, int64_t s
             uint32_t code = text[at];
             edges[n] = at++;
             if (FE_RARELY(code >= 0x80)) {
-                int more = 1 + (code >= 0xe0) + (code >= 0xf0);
-                for (code &= 0x3f >> more; more--; at++) code = code << 6 | (text[at] & 0x3f);
-                code = FE_MIN(code, 0x10ffff);
+                int length;
+                code = decode(text + at - 1, &length);
+                at += length - 1;
             }
             n += in_token[code] ^ inside; /* no branch: token lengths cannot be predicted */
             inside = in_token[code];
             if (FE_RARELY(code == '\n')) slice->ends[slice->n_ends++] = slice->n_ids + n / 2;
         }
-        if (look_up(known, edges, n / 2, slice)) return -1;
+        if (look_up(known, closed, edges, n / 2, slice)) return -1;
         if (inside) edges[0] = edges[n - 1];
     }
     return 0;
 }
 
-static int split_framed(const fe_table *known, int64_t size, fe_slice *slice) {
+static int split_framed(const fe_table *known, int closed, int64_t size, fe_slice *slice) {
     const uint8_t *text = slice->text;
     int64_t edges[2 * BATCH + 2] = {0};
     for (int64_t at = 0; at < size;) {
@@ -86,18 +97,26 @@ static int split_framed(const fe_table *known, int64_t size, fe_slice *slice) {
                 edges[n] = at + 1;
             }
         }
-        if (look_up(known, edges, n / 2, slice)) return -1;
+        if (look_up(known, closed, edges, n / 2, slice)) return -1;
         edges[0] = edges[n];
     }
     return 0;
 }
 
-int fe_split(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice) {
+static int split(const fe_table *known, int closed, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice) {
     if (prepare(slice, size)) return -1;
     uint8_t *copy = slice->text, shift = how.lower_ascii ? 'a' - 'A' : 0;
     for (int64_t i = 0; i < size; i++) copy[i] = text[i] + ((uint8_t)(text[i] - 'A') < 26 ? shift : 0);
     memset(copy + size, ' ', SLACK);
-    return how.in_token ? split_lines(known, how.in_token, size, slice) : split_framed(known, size, slice);
+    return how.in_token ? split_lines(known, closed, how.in_token, size, slice) : split_framed(known, closed, size, slice);
+}
+
+int fe_split(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice) {
+    return split(known, 0, how, text, size, slice);
+}
+
+int fe_split_closed(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice) {
+    return split(known, 1, how, text, size, slice);
 }
 
 int fe_merge(fe_table *known, const fe_slice *slice, int32_t *ids) {
@@ -113,4 +132,27 @@ int fe_merge(fe_table *known, const fe_slice *slice, int32_t *ids) {
         ids[i] = slice->ids[i] < 0 ? final[~slice->ids[i]] : slice->ids[i];
     free(final);
     return -failed;
+}
+
+int64_t fe_skip(const uint8_t *text, int64_t at, int64_t size, const uint8_t *standing, int passing, uint32_t *code) {
+    for (int reach = 8; at < size;) { /* short at first, for text in which every word stops it */
+        uint64_t words[4];
+        if (at + 32 <= size) {
+            memcpy(words, text + at, 32);
+            if (!((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080u)) {
+                at += 32;
+                continue;
+            }
+        }
+        uint8_t starts[SCAN + 1];
+        int n = 0, span = (int)FE_MIN(size - at, reach), length;
+        for (int i = 0; i < span; i++) starts[n] = (uint8_t)i, n += text[at + i] >= 0xc0; /* no branch */
+        for (int i = 0; i < n; i++) {
+            uint32_t found = decode(text + at + starts[i], &length);
+            if (FE_RARELY(!(standing[found] & passing))) return *code = found, at + starts[i];
+        }
+        at += span;
+        reach = n > 2 ? FE_MIN(4 * reach, SCAN) : 32;
+    }
+    return size;
 }

@@ -26,8 +26,17 @@ typedef struct {
 
 /* Lines of valid UTF-8, or framed tokens, cut between tokens. Returns -1 if out of memory. */
 int fe_split(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice);
+/* The same, but keys that the table lacks are not kept: they all get the id after its last. */
+int fe_split_closed(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice);
 /* Adds the slice's new keys to `known`, and writes its final ids. Returns -1 if out of memory. */
 int fe_merge(fe_table *known, const fe_slice *slice, int32_t *ids);
 void fe_slice_free(fe_slice *slice);
+
+/* What is known of a code point. `standing` has one of these for each. */
+enum { FE_UNMET, FE_PLAIN, FE_CHANGED };
+
+/* Passes over ASCII, and characters whose standing is among the bits of `passing`. Returns where the
+ * next other character starts, and gives its `code`; or returns `size`. */
+int64_t fe_skip(const uint8_t *text, int64_t at, int64_t size, const uint8_t *standing, int passing, uint32_t *code);
 
 #endif

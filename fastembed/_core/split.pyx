@@ -1,9 +1,9 @@
 # distutils: sources = csrc/text/split.c
 """Blocks of text to token ids, in parallel."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport calloc, free
-from libc.string cimport memchr, memcpy
+from libc.string cimport memchr
 
 from fastembed._core.job cimport Job
 from fastembed._core.keys cimport FE_TOKEN_END, KeyTable, fe_table
@@ -20,8 +20,13 @@ cdef extern from "text/split.h" nogil:
         int lower_ascii
 
     int fe_split(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice)
+    int fe_split_closed(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice)
     int fe_merge(fe_table *known, const fe_slice *slice, int32_t *ids)
     void fe_slice_free(fe_slice *slice)
+
+    enum:
+        FE_PLAIN, FE_CHANGED
+    int64_t fe_skip(const uint8_t *text, int64_t at, int64_t size, const uint8_t *standing, int passing, uint32_t *code)
 
 cdef enum:
     SMALLEST_SLICE = 1 << 16
@@ -42,25 +47,30 @@ def last_break(bytes text not None, bint framed):
 
 
 cdef class Splitter(Job):
-    """For each block of text: `load`, `run`, `collect`. New keys are added to `keys`."""
+    """For each block of text: `load`, `run`, `collect`. New keys are added to `keys`.
+
+    If `closed`, `keys` is left alone, and every key that it lacks gets the id `len(keys)`.
+    """
 
     cdef KeyTable keys
     cdef const uint8_t[::1] in_token
     cdef fe_splitting how
+    cdef bint closed
     cdef int workers, capacity
     cdef bytes block
     cdef const uint8_t *text
     cdef int64_t[::1] cuts
     cdef fe_slice *slices
 
-    def __init__(self, KeyTable keys not None, const uint8_t[::1] in_token, bint lower_ascii, int workers):
+    def __init__(self, KeyTable keys not None, const uint8_t[::1] in_token, bint lower_ascii, int workers,
+                 bint closed=False):
         keys.indexed()
         self.keys, self.workers = keys, workers
         if in_token is not None:
             assert in_token.shape[0] == 0x110000
             self.in_token = in_token
             self.how.in_token = &in_token[0]
-        self.how.lower_ascii = lower_ascii
+        self.how.lower_ascii, self.closed = lower_ascii, closed
         self.slices = <fe_slice *>calloc(4 * workers, sizeof(fe_slice))
         if self.slices == NULL:
             raise MemoryError
@@ -85,8 +95,12 @@ cdef class Splitter(Job):
 
     cdef int work(self, int64_t chunk, int thread) noexcept nogil:
         cdef fe_slice slice = self.slices[chunk]  # neighbours share a cache line
-        cdef int64_t start = self.cuts[chunk]
-        cdef int status = fe_split(&self.keys.table, self.how, self.text + start, self.cuts[chunk + 1] - start, &slice)
+        cdef int64_t start = self.cuts[chunk], size = self.cuts[chunk + 1] - start
+        cdef int status
+        if self.closed:
+            status = fe_split_closed(&self.keys.table, self.how, self.text + start, size, &slice)
+        else:
+            status = fe_split(&self.keys.table, self.how, self.text + start, size, &slice)
         self.slices[chunk] = slice
         return status
 
@@ -112,43 +126,59 @@ cdef class Splitter(Job):
         return result
 
 
-cdef inline int64_t skip_ascii(const uint8_t *text, int64_t at, int64_t size) noexcept nogil:
-    cdef uint64_t word
-    while at + 8 <= size:
-        memcpy(&word, text + at, 8)
-        if word & 0x8080808080808080ULL:
-            break
-        at += 8
-    while at < size and text[at] < 0x80:
-        at += 1
-    return at
+cdef class Folder:
+    """Puts the words that need it through Python, so that the Unicode rules stay Python's own.
 
-
-def rewrite_non_ascii(bytes block not None, rewrite):
-    """`block` with every run of words that holds a non-ASCII byte put through `rewrite`.
-
-    `rewrite` is called once, with a run on each line, and must keep the lines. So the Unicode rules
-    stay Python's own, and ASCII text never pays for them.
+    `meet` is called once for each code point beyond ASCII that the splitter may see, and says
+    whether a word needs `rewrite` for holding it. `rewrite` is called once for each block, with a
+    run of words on each line, and must keep the lines.
     """
-    cdef const uint8_t *text = block
-    cdef int64_t size = len(block), start, end = 0, at = skip_ascii(text, 0, size)
-    cdef list kept = [], runs = []
-    while at < size:
-        start = at
-        while start > end and not is_break(text[start - 1], False):
-            start -= 1
-        kept.append(block[end:start])
+
+    cdef object rewrite, meet
+    cdef uint8_t *standing
+
+    def __cinit__(self, rewrite, meet):
+        self.rewrite, self.meet = rewrite, meet
+        self.standing = <uint8_t *>calloc(0x110000, 1)
+        if self.standing == NULL:
+            raise MemoryError
+
+    def __dealloc__(self):
+        free(self.standing)
+
+    cdef int64_t next_change(self, const uint8_t *text, int64_t at, int64_t size, int passing=FE_PLAIN) except -1:
+        """The start of the next character that needs rewriting, or `size`."""
+        cdef uint32_t code
         while True:
-            end = at
-            while end < size and not is_break(text[end], False):
-                end += 1
-            at = skip_ascii(text, end, size)
-            if at == size or at - end > 16 or memchr(text + end, b"\n", at - end):
-                break
-        runs.append(block[start:end])
-    if not runs:
-        return block
-    cdef list pieces = [block[end:]] * (2 * len(runs) + 1)
-    pieces[0:2 * len(runs):2] = kept
-    pieces[1::2] = rewrite(b"\n".join(runs)).split(b"\n")
-    return b"".join(pieces)
+            at = fe_skip(text, at, size, self.standing, passing, &code)
+            if at == size or self.standing[code] == FE_CHANGED:
+                return at
+            self.standing[code] = FE_CHANGED if self.meet(code) else FE_PLAIN
+
+    def fold(self, bytes block not None):
+        """`block` is valid UTF-8, but for surrogates."""
+        cdef const uint8_t *text = block
+        cdef int64_t size = len(block), start, end = 0, at = self.next_change(text, 0, size)
+        if at == size:
+            return block
+        cdef list kept = [], runs = []
+        view = memoryview(block)
+        while at < size:
+            start = at
+            while start > end and not is_break(text[start - 1], False):
+                start -= 1
+            kept.append(view[end:start] if start - end > 1024 else block[end:start])
+            while True:
+                end = at
+                while end < size and not is_break(text[end], False):
+                    end += 1
+                at = self.next_change(text, end, size)
+                if at == size or at - end > 16 or memchr(text + end, b"\n", at - end):
+                    break
+            runs.append(block[start:end])
+        cdef bytes rewritten = self.rewrite(b"\n".join(runs))
+        self.next_change(rewritten, 0, len(rewritten), FE_PLAIN | FE_CHANGED)  # meets what is new
+        cdef list pieces = [view[end:]] * (2 * len(runs) + 1)
+        pieces[0:2 * len(runs):2] = kept
+        pieces[1::2] = rewritten.split(b"\n")
+        return b"".join(pieces)

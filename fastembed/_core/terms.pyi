@@ -4,6 +4,10 @@ from numpy.typing import NDArray
 from fastembed._core.job import Job
 from fastembed._core.keys import KeyTable
 
+class Roles:
+    def __init__(self, stop_words: KeyTable, shortest: int, barrier: int) -> None: ...
+    def of_all(self, keys: KeyTable) -> NDArray[np.uint8]: ...
+
 class RowCounter(Job):
     def __init__(
         self,

@@ -5,38 +5,45 @@ from libc.stdlib cimport calloc, free
 
 from fastembed._core.documents cimport chunks_of_rows, fe_documents, first_row
 from fastembed._core.job cimport Job
-from fastembed._core.keys cimport KeyTable, fe_table
+from fastembed._core.keys cimport KeyTable, fe_key, fe_key_size, fe_table_find
 
 import numpy as np
 
-cdef extern from "terms/rows.h" nogil:
-    const uint32_t FE_REPEATED
-
-    ctypedef struct fe_columns:
-        const int32_t *of_ids
-        const fe_table *of_grams
-        int64_t width
-
-    uint32_t *fe_count_rows(const fe_documents *text, fe_columns columns, int64_t first, int64_t end, int64_t *sizes)
-
-ctypedef fused number:
-    int64_t
-    float
-    double
-
-cdef object empty = np.empty
-cdef object INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64)
-cdef tuple TYPES = (INT64, np.dtype(np.float32), np.dtype(np.float64))
+NUMBERS = np.dtype(np.int64), np.dtype(np.float32), np.dtype(np.float64)  # as fe_unpack numbers them
 
 
-cdef void unpack(const uint32_t *cells, int64_t n, int32_t *indices, number *data) noexcept nogil:
-    cdef int64_t i
-    cdef uint32_t repeated
-    for i in range(n):
-        repeated = cells[0] >= FE_REPEATED
-        indices[i] = cells[0] & ~FE_REPEATED
-        data[i] = 1 + ((cells[1] - 1) & -repeated)
-        cells += 1 + repeated
+cdef int number_kind(dtype) except -1:
+    """Counts are written as this one of NUMBERS, and converted if it is not `dtype`."""
+    return NUMBERS.index(dtype) if dtype in NUMBERS else 0
+
+
+cdef class Roles:
+    """Stop words and tokens of too few characters are skipped. The byte `barrier` alone is one."""
+
+    def __cinit__(self, KeyTable stop_words not None, int64_t shortest, int barrier):
+        stop_words.indexed()
+        self.stop_words, self.shortest, self.barrier = stop_words, shortest, barrier
+
+    cdef uint8_t of(self, const uint8_t *key, int64_t size) noexcept:
+        cdef int64_t i, characters = 0
+        if size == 1 and key[0] == self.barrier:
+            return FE_BARRIER
+        if size <= 4 * (self.shortest - 1):
+            for i in range(size):
+                characters += key[i] & 0xc0 != 0x80
+            if characters < self.shortest:
+                return FE_SKIPPED
+        if self.stop_words.table.size and fe_table_find(&self.stop_words.table, key, size) >= 0:
+            return FE_SKIPPED
+        return FE_KEPT
+
+    def of_all(self, KeyTable keys not None):
+        result = np.empty(keys.table.size, np.uint8)
+        cdef uint8_t[::1] roles = result
+        cdef int64_t id
+        for id in range(keys.table.size):
+            roles[id] = self.of(fe_key(&keys.table, id), fe_key_size(&keys.table, id))
+        return result
 
 
 cdef class RowCounter(Job):
@@ -53,7 +60,7 @@ cdef class RowCounter(Job):
     cdef int64_t *indptr
     cdef int32_t *indices
     cdef void *data
-    cdef int type
+    cdef int kind
 
     def __init__(self, const int32_t[::1] ids not None, const int64_t[::1] offsets not None,
                  const int32_t[::1] columns, int64_t width, int workers):
@@ -87,13 +94,7 @@ cdef class RowCounter(Job):
         if self.cells[chunk] == NULL:
             self.cells[chunk] = fe_count_rows(&self.text, self.columns, first, end, self.indptr + 1)
             return -(self.cells[chunk] == NULL)
-        cdef int64_t at = self.indptr[first], n = self.indptr[end] - at
-        if self.type == 0:
-            unpack(self.cells[chunk], n, self.indices + at, <int64_t *>self.data + at)
-        elif self.type == 1:
-            unpack(self.cells[chunk], n, self.indices + at, <float *>self.data + at)
-        else:
-            unpack(self.cells[chunk], n, self.indices + at, <double *>self.data + at)
+        fe_unpack(self.cells[chunk], self.indptr[first], self.indptr[end], self.indices, self.data, self.kind)
         free(self.cells[chunk])
         self.cells[chunk] = NULL
         return 0
@@ -101,15 +102,15 @@ cdef class RowCounter(Job):
     def count(self, dtype):
         """The data, indices and row offsets of the matrix. Call it once."""
         cdef int64_t row
-        starts = empty(self.rows + 1, INT64)
+        starts = np.empty(self.rows + 1, np.int64)
         cdef int64_t[::1] indptr = starts
         self.indptr, indptr[0] = &indptr[0], 0
         self.run()
         for row in range(self.rows):
             indptr[row + 1] += indptr[row]
 
-        self.type = TYPES.index(dtype) if dtype in TYPES else 0
-        values, columns = empty(indptr[self.rows], TYPES[self.type]), empty(indptr[self.rows], INT32)
+        self.kind = number_kind(dtype)
+        values, columns = np.empty(indptr[self.rows], NUMBERS[self.kind]), np.empty(indptr[self.rows], np.int32)
         cdef int32_t[::1] indices = columns
         cdef uint8_t[::1] data = values.view(np.uint8)
         self.indices, self.data = &indices[0], &data[0]

@@ -11,10 +11,11 @@ from fastembed._core.terms import DocumentCounter, RowCounter
 from fastembed.runtime.resources import worker_count
 from fastembed.text.corpus import Corpus
 
-Cells = tuple[np.ndarray, NDArray[np.int32], NDArray[np.int64]]
+Cells = tuple[np.ndarray, NDArray[np.int32], np.ndarray]
 """The data, column indices and row offsets of a CSR matrix."""
 
 FEW_ROWS = 64
+INT32 = np.dtype(np.int32)
 
 
 def term_matrix(
@@ -46,16 +47,18 @@ def as_csr(cells: Cells, width: int, kind: Any = csr_matrix) -> Any:
     """Wrap sound, sorted cells. SciPy's own checks take longer than counting a short text does."""
     data, indices, indptr = cells
     rows = len(indptr) - 1
+    if len(data) < 2**31:
+        indptr = indptr.astype(INT32, copy=False)
     if rows > FEW_ROWS or len(data) >= 2**31:
-        matrix = kind(cells, shape=(rows, width))
+        matrix = kind((data, indices, indptr), shape=(rows, width))
         matrix.has_canonical_format = True
         return matrix
     matrix = object.__new__(kind)
-    matrix.__dict__.update(_blank(kind, rows, width, data.dtype))
-    matrix.data, matrix.indices, matrix.indptr = data, indices, indptr.astype(np.int32, copy=False)
+    matrix.__dict__ = _blank(kind, rows, width).copy()
+    matrix.data, matrix.indices, matrix.indptr = data, indices, indptr
     return matrix
 
 
 @lru_cache(maxsize=256)
-def _blank(kind: Any, rows: int, width: int, dtype: np.dtype) -> dict[str, Any]:
-    return dict(vars(kind((rows, width), dtype=dtype)))
+def _blank(kind: Any, rows: int, width: int) -> dict[str, Any]:
+    return dict(vars(kind((rows, width))))

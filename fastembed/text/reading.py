@@ -24,13 +24,17 @@ class Encoded(NamedTuple):
     offsets: NDArray[np.int64]
 
 
-def encode(feed: Feed, workers: int, progress: Progress) -> Encoded:
-    keys, ids, offsets = KeyTable(), Spool(np.int32), Spool(np.int64)
+def encode(feed: Feed, workers: int, progress: Progress, known: KeyTable | None = None) -> Encoded:
+    """With `known`, ids are that table's, and all the keys that it lacks share the next id."""
+    keys, closed = KeyTable() if known is None else known, known is not None
+    ids, offsets = Spool(np.int32), Spool(np.int64)
     offsets.append(np.zeros(1, np.int64))
     if feed.tokenizer is None:
-        splitter = Splitter(keys, None, False, workers)
+        splitter = Splitter(keys, None, False, workers, closed)
     else:
-        splitter = Splitter(keys, feed.tokenizer.in_token, feed.tokenizer.lower_ascii, workers)
+        splitter = Splitter(
+            keys, feed.tokenizer.in_token, feed.tokenizer.lower_ascii, workers, closed
+        )
 
     blocks = _blocks(feed, min(workers * BLOCK_PER_WORKER, LARGEST_BLOCK))
     block = next(blocks, None)

@@ -7,7 +7,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from fastembed._core.split import rewrite_non_ascii
+from fastembed._core.split import Folder
 
 Tokenize = str | Callable[[str], Iterable[str]]
 
@@ -32,31 +32,33 @@ class Tokenizer:
 class FoldingTokenizer(Tokenizer):
     """Folds text, and keeps runs of the characters that pass a test.
 
-    `fold` sees only words that are not pure ASCII, on lines that it must keep apart. ASCII is left
-    to the splitter, which lower-cases it if `lower_ascii`.
+    `fold` sees only words that hold a character that is neither ASCII nor `is_plain`, on lines
+    that it must keep apart. ASCII is left to the splitter, which lower-cases it if `lower_ascii`.
     """
 
     def __init__(
-        self, fold: Callable[[str], str], is_in_token: Callable[[str], bool], lower_ascii: bool
+        self,
+        fold: Callable[[str], str],
+        is_in_token: Callable[[str], bool],
+        lower_ascii: bool,
+        is_plain: Callable[[str], bool] = lambda character: False,
     ) -> None:
-        self._fold, self._is_in_token, self.lower_ascii = fold, is_in_token, lower_ascii
+        self._fold, self._is_in_token, self._is_plain = fold, is_in_token, is_plain
+        self.lower_ascii = lower_ascii
         self.in_token = np.zeros(CODE_POINTS, np.uint8)
-        self._met = np.zeros(CODE_POINTS, np.bool_)
-        self._meet(np.arange(128))
+        self.in_token[:128] = [is_in_token(chr(code)) for code in range(128)]
+        self._folder = Folder(self._rewrite, self._meet)
 
-    def _meet(self, codes: np.ndarray) -> None:
+    def _meet(self, code: int) -> bool:
         """Testing all of Unicode at the start would take half a second."""
-        for code in np.unique(codes[~self._met[codes]]).tolist():
-            self.in_token[code] = self._is_in_token(chr(code))
-            self._met[code] = True
+        self.in_token[code] = self._is_in_token(chr(code))
+        return not self._is_plain(chr(code))
 
     def _rewrite(self, runs: bytes) -> bytes:
-        text = self._fold(runs.decode("utf-8", "surrogatepass"))
-        self._meet(np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4"))
-        return to_utf8(text)
+        return to_utf8(self._fold(runs.decode("utf-8", "surrogatepass")))
 
     def prepare(self, block: bytes) -> bytes:
-        return rewrite_non_ascii(block, self._rewrite)
+        return self._folder.fold(block)
 
 
 def to_utf8(text: str) -> bytes:
@@ -72,9 +74,17 @@ def _is_in_word(character: str) -> bool:
     return character.isalnum() or unicodedata.category(character).startswith("M")
 
 
+def _is_composed_and_lower(character: str) -> bool:
+    """In any company. Only marks, Hangul jamo and a few historic letters join what precedes."""
+    joins = unicodedata.category(character) in ("Mn", "Mc") or "\u1100" <= character <= "\u11ff"
+    return not joins and character <= "\uffff" and _compose_and_lower(character) == character
+
+
 TOKENIZERS: dict[str, Callable[[], Tokenizer]] = {
     "whitespace": cache(Tokenizer),
-    "words": cache(partial(FoldingTokenizer, _compose_and_lower, _is_in_word, lower_ascii=True)),
+    "words": cache(
+        partial(FoldingTokenizer, _compose_and_lower, _is_in_word, True, _is_composed_and_lower)
+    ),
 }
 
 

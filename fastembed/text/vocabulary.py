@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -45,6 +45,21 @@ class Vocabulary(Saved):
 
     def __contains__(self, key: object) -> bool:
         return self.table.find(key) >= 0
+
+    def one_hot(self, tokens: Iterable[Key]) -> Any:
+        """A CSR matrix with a row for each token, and a 1 in its key's column.
+
+        The row of an unknown token is empty.
+        """
+        from scipy.sparse import csr_matrix
+
+        if isinstance(tokens, str):
+            raise TypeError("expected a list of tokens, not one str: pass text.split() or [word]")
+        columns = np.fromiter(map(self.table.find, tokens), np.int32)
+        known = columns >= 0
+        starts = np.concatenate([[0], np.cumsum(known)])
+        cells = np.ones(starts[-1], np.int64), columns[known], starts
+        return csr_matrix(cells, shape=(len(columns), len(self)))
 
     def __repr__(self) -> str:
         return f"<Vocabulary: {len(self):,} keys>"

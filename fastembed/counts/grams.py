@@ -1,0 +1,126 @@
+"""From the units of a text, words or characters, to its terms: n-grams within frequency limits."""
+
+import math
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastembed._core.census import Census
+from fastembed._core.ids import Counter
+from fastembed._core.keys import KeyTable
+from fastembed._core.terms import DocumentCounter, RowCounter
+from fastembed.counts.tables import Table, as_strings, find_all, in_order
+from fastembed.counts.terms import Cells
+
+KEPT = 0  # the role of a unit that is neither skipped nor a barrier
+GRAMS_IN_SHARD = 1 << 19
+
+
+class Grams(NamedTuple):
+    """A term is `least` to `most` units, with spaces between them if `spaced`."""
+
+    least: int = 1
+    most: int = 1
+    spaced: bool = True
+
+
+class Units(NamedTuple):
+    """Documents as in `Encoded`, with the role of each id."""
+
+    keys: Table
+    ids: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+    roles: NDArray[np.uint8]
+
+
+class Limits(NamedTuple):
+    """As scikit-learn's arguments. `max_features` ranks by counts summed as `dtype`."""
+
+    min_df: float
+    max_df: float
+    max_features: int | None
+    binary: bool
+    dtype: np.dtype
+
+
+def choose_terms(
+    units: Units, grams: Grams, limits: Limits, workers: int
+) -> tuple[Table, NDArray[np.int64]]:
+    """The terms within the limits, in order, and the number of documents that each occurs in."""
+    low, high = (
+        limit if isinstance(limit, Integral) else limit * (len(units.offsets) - 1)
+        for limit in (limits.min_df, limits.max_df)
+    )
+    span = max(1, math.ceil(min(low, 2**62))), math.floor(min(high, 2**62))
+    if grams.most == 1:
+        terms, counts, seen = _single_units(units, *span, limits.max_features is not None, workers)
+    else:
+        terms, counts, seen = _census(units, grams, *span, workers)
+    if not seen:
+        raise ValueError("empty vocabulary; perhaps the documents only contain stop words")
+    if high < low:
+        raise ValueError("max_df corresponds to < documents than min_df")
+    if not len(terms):
+        raise ValueError("After pruning, no terms remain. Try a lower min_df or a higher max_df.")
+    if limits.max_features is not None and len(terms) > limits.max_features:
+        totals = counts[:, 0 if limits.binary or limits.dtype.kind == "b" else 1]
+        # Which of equal totals are kept depends on NumPy's sort, and so on the type that it sorts.
+        ranked = np.argsort(-totals.astype(np.zeros(1, limits.dtype).sum().dtype))
+        kept = np.sort(ranked[: limits.max_features])
+        terms, counts = terms.take(kept), counts[kept]
+    return terms, counts[:, 0].copy()
+
+
+def _totals(units: Units, workers: int) -> NDArray[np.int64]:
+    counter = Counter(units.ids, len(units.keys), workers)
+    counter.run()
+    return np.asarray(counter.counts.sum(axis=0))
+
+
+def _single_units(
+    units: Units, fewest: int, most: int, with_totals: bool, workers: int
+) -> tuple[Table, NDArray[np.int64], int]:
+    found = DocumentCounter(units.ids, units.offsets, len(units.keys), workers).count()
+    seen = (units.roles == KEPT) & (found > 0)
+    ids = in_order(units.keys, np.flatnonzero(seen & (found >= fewest) & (found <= most)), workers)
+    counts = [found[ids], _totals(units, workers)[ids]] if with_totals else [found[ids]]
+    return units.keys.take(ids), np.stack(counts, axis=1), int(np.count_nonzero(seen))
+
+
+def _strings(table: Table) -> KeyTable:
+    if (strings := as_strings(table)) is None:
+        raise TypeError("n-grams are joined from str tokens: use ngram_range=(1, 1), or pass str")
+    return strings
+
+
+def _census(
+    units: Units, grams: Grams, fewest: int, most: int, workers: int
+) -> tuple[Table, NDArray[np.int64], int]:
+    keys = _strings(units.keys)
+    census = Census(keys, units.ids, units.offsets, units.roles, *grams, fewest, most)
+    order = in_order(keys, np.flatnonzero(units.roles == KEPT), workers)
+    size = len(units.ids) * (grams.most - grams.least + 1)
+    shards = max(size // GRAMS_IN_SHARD, min(8 * workers, 1 + size // 4096))
+    census.deal(order, _totals(units, workers), min(shards, 255), workers)
+    census.run()
+    return census.collect()
+
+
+def columns_of(keys: Table, roles: NDArray[np.uint8], terms: Table) -> NDArray[np.int32]:
+    columns = find_all(terms, keys)
+    columns[roles != KEPT] = -1
+    return columns
+
+
+def count_terms(units: Units, grams: Grams, terms: Table, dtype: np.dtype, workers: int) -> Cells:
+    """How often each term occurs in each document."""
+    columns = columns_of(units.keys, units.roles, terms) if grams.least == 1 else None
+    counter = RowCounter(units.ids, units.offsets, columns, len(terms), workers)
+    if grams.most > 1:
+        if not isinstance(terms, KeyTable):
+            raise TypeError("n-grams are str, but the vocabulary holds terms of other types")
+        longer = grams._replace(least=max(2, grams.least))
+        counter.add_grams(_strings(units.keys), units.roles, *longer, terms)
+    return counter.count(dtype)

@@ -1,0 +1,63 @@
+"""Tables of terms. A user's analyzer may return any hashable, which no compiled table holds."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastembed._core.census import in_byte_order
+from fastembed._core.keys import KeyTable
+
+INTEGER_MARK = b"\xfd"  # starts an integer key, and never occurs in UTF-8
+
+
+class ObjectTable:
+    """As much of a `KeyTable` as vectorizers use."""
+
+    def __init__(self, terms: list[Any]) -> None:
+        self._terms = terms
+        self.ids = {term: i for i, term in enumerate(terms)}
+
+    def __len__(self) -> int:
+        return len(self._terms)
+
+    def tolist(self) -> list[Any]:
+        return list(self._terms)
+
+    def take(self, ids: ArrayLike) -> "Table":
+        return table_of(self._terms[i] for i in np.asarray(ids).tolist())
+
+
+Table = KeyTable | ObjectTable
+
+
+def table_of(terms: Iterable[Hashable]) -> Table:
+    distinct: list[Any] = list(terms)
+    try:
+        return KeyTable(distinct)
+    except TypeError:
+        return ObjectTable(distinct)
+
+
+def find_all(table: Table, terms: Table) -> NDArray[np.int32]:
+    """The id in `table` of each of `terms`, or -1."""
+    if isinstance(table, ObjectTable):
+        return np.array([table.ids.get(term, -1) for term in terms.tolist()], np.int32)
+    if isinstance(terms, ObjectTable):
+        return np.array([table.find(term) for term in terms.tolist()], np.int32)
+    return table.find_all(terms)
+
+
+def as_strings(table: Table) -> KeyTable | None:
+    """The table, if every term is a str."""
+    if isinstance(table, KeyTable) and INTEGER_MARK not in table.arrays()[0].tobytes():
+        return table
+    return None
+
+
+def in_order(table: Table, ids: NDArray[np.intp], workers: int) -> NDArray[np.int64]:
+    """The ids, as `sorted` would arrange their terms."""
+    if (strings := as_strings(table)) is not None:
+        return in_byte_order(strings, ids, workers)
+    return np.array(sorted(ids.tolist(), key=table.tolist().__getitem__), np.int64)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from fastembed.storage.paths import expand
+from fastembed.storage.paths import expand, name_of
 from fastembed.text.corpus import Corpus, Deferred, as_corpus
 from fastembed.text.documents import is_missing, tokens_of
+from fastembed.text.sentences import reads_directly
 from fastembed.text.sources import Source
 
 COMPARED = 10_000  # tokens and documents at the start of a second pass
@@ -34,6 +35,14 @@ class Passes:
         """Count the pass that has been read as used, so that the source may have moved on."""
         self._unread = False
 
+    def varies(self) -> bool:
+        """Whether the source differs from pass to pass. Finding out may take one more."""
+        if self._changes is None:
+            unread, self._unread = self._unread, False
+            self.next()
+            self._unread = unread
+        return bool(self._changes)
+
     def next(self) -> Corpus:
         if self._unread:
             self._unread = False
@@ -48,11 +57,16 @@ class Passes:
 
 
 def _stamp(source: Source) -> list[object] | None:
-    """Changes when the files behind a path do; None for other sources."""
-    if not isinstance(source, str | os.PathLike):
-        return None
+    """Changes when the files behind a path or a sentence reader do; None for other sources."""
     stamp: list[object] = []
-    for name in expand(source):
+    if isinstance(source, str | os.PathLike):
+        names = expand(source)
+    elif reads_directly(source):
+        stamp += type(source), vars(source).copy()
+        names = [name_of(file) for file in source._files() if isinstance(file, str | os.PathLike)]
+    else:
+        return None
+    for name in names:
         stamp.append(name)
         if os.path.isfile(name):
             status = os.stat(name)
@@ -69,7 +83,7 @@ def _is_container(source: object) -> bool:
 def _is_own_iterable(source: object) -> bool:
     fixed = isinstance(source, str | os.PathLike | Corpus | Deferred) or hasattr(source, "read")
     spent = type(source).__module__ in ("builtins", "itertools") and isinstance(source, Iterator)
-    return not (fixed or spent or _is_container(source))
+    return not (fixed or spent or reads_directly(source) or _is_container(source))
 
 
 def _starts_differently(documents: Iterator[Any], corpus: Corpus, start: list[Any]) -> bool:

@@ -12,6 +12,7 @@ from fastembed.storage.paths import expand
 from fastembed.text import documents
 from fastembed.text.decoding import File, lines_of
 from fastembed.text.files import Files
+from fastembed.text.sentences import reads_directly
 from fastembed.text.tokenizers import TOKENIZERS, Tokenize, Tokenizer, check_tokenize, to_utf8
 
 Source = str | os.PathLike[str] | Iterable[Any]
@@ -32,6 +33,9 @@ def open_source(
 ) -> Feed:
     check_tokenize(tokenize)
     _check_codec(encoding, errors)
+    options = tokenize, field, encoding, errors
+    if reads_directly(source) and options == ("whitespace", None, "utf-8", "strict"):
+        return Feed(source._pieces(), TOKENIZERS["whitespace"](), tokenize)
     files: list[File] | None = None
     if isinstance(source, str | os.PathLike):
         files = [*expand(source)]

@@ -1,0 +1,26 @@
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastembed._core.job import Job
+from fastembed._core.keys import KeyTable
+from fastembed._core.ledger import Ledger
+
+Encoded = tuple[KeyTable, NDArray[np.int32], NDArray[np.int64]]
+
+class Batches(Job):
+    is_connector: NDArray[np.bool_]
+    begin: int
+    end: int
+    def __init__(
+        self, encoded: Encoded, connectors: KeyTable, delimiter: str, workers: int
+    ) -> None: ...
+    def advance(self) -> bool: ...
+
+class Counting(Batches):
+    def count_into(self, ledger: Ledger) -> None: ...
+
+def join_spans(
+    corpus: Batches, spans: np.ndarray, keys: KeyTable, append: Callable[[NDArray[np.int32]], None]
+) -> None: ...

@@ -1,0 +1,9 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class Cutter:
+    pending: int
+    def __init__(self, in_token: NDArray[np.uint8], most: int, keep_lines: bool) -> None: ...
+    def cut(self, piece: bytes) -> bytes: ...
+
+def alphabetic_words(text: str, shortest: float, longest: float) -> list[str]: ...

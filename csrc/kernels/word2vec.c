@@ -12,9 +12,34 @@ typedef struct {
 typedef struct {
     learner learn;
     step *now, *before;
-    float *gradient, *zeros;
+    float *gradients[2], *zeros;
     matrix inputs;
+    const float *locks;
 } worker;
+
+FE_INLINE float lock_of(const worker *w, const float *row) {
+    return w->locks && row != w->zeros ? w->locks[number_of(&w->inputs, row, w->learn.stride)] : 1;
+}
+
+/* Gives n input rows as much of a gradient as their locks allow, and clears it. */
+FE_INLINE void pass_locks(const worker *w, float *const *rows, int n, float *gradient, float weight) {
+    for (int i = 0; i < n; i++) {
+        float share = weight * lock_of(w, rows[i]), *x = rows[i];
+        if (share == 0) continue;
+        for (int k = 0; k < w->learn.stride; k += LANES) vstore(x + k, vfma(vload(gradient + k), vset(share), vload(x + k)));
+    }
+    for (int k = 0; k < w->learn.stride; k += LANES) vstore(gradient + k, vzero());
+}
+
+/* Shrinks each distinct input row, as far as its lock allows. */
+FE_INLINE void shrink_inputs(const worker *w, float *const *rows, int n, float factor) {
+    for (int i = 0; i < n; i++) {
+        int first = 0;
+        while (rows[first] != rows[i]) first++;
+        float lock = lock_of(w, rows[i]);
+        if (first == i) scale_row(rows[i], w->learn.stride, lock < 1 ? 1 - lock * (1 - factor) : factor);
+    }
+}
 
 FE_INLINE void next_turn(worker *w) {
     step *taken = w->before;
@@ -23,7 +48,13 @@ FE_INLINE void next_turn(worker *w) {
 }
 
 FE_INLINE void take_skip_gram(worker *w) {
-    if (w->before->ready) update(&w->learn, 2, &w->before->b, w->before->b.x);
+    const block *b = &w->before->b;
+    if (w->before->ready) {
+        float *sums[2] = {w->locks ? w->gradients[0] : b->x[0], w->locks ? w->gradients[1] : b->x[1]};
+        update(&w->learn, 2, b, sums);
+        if (w->locks)
+            for (int i = 0; i < 2; i++) pass_locks(w, b->x + i, 1, sums[i], 1);
+    }
     next_turn(w);
 }
 
@@ -39,7 +70,7 @@ FE_INLINE void skip_gram(worker *w, float **context, int n, const outputs *out, 
         b->x[0] = context[i], b->x[1] = context[i + 1], b->out = out, b->ahead = ahead;
         const float *live = i + 1 < n ? ALL_LANES : EVEN_LANES;
         if (score(&w->learn, 2, b, live, rate, i == 0)) w->now->ready = 1;
-        else for (int j = 0; j < 2; j++) scale_row(b->x[j], stride, rein_in(stride, 2, b->x[j], out));
+        else for (int j = 0; j < 2; j++) shrink_inputs(w, b->x + j, 1, rein_in(stride, 2, b->x[j], out));
         take_skip_gram(w);
     }
 }
@@ -69,20 +100,14 @@ FE_INLINE void scatter_columns(const step *s, float *gradient, float weight, ptr
     }
 }
 
-FE_COLD void shrink_distinct(float *const *rows, int n, int stride, float factor) {
-    for (int i = 0; i < n; i++) {
-        int first = 0;
-        while (rows[first] != rows[i]) first++;
-        if (first == i) scale_row(rows[i], stride, factor);
-    }
-}
-
 FE_INLINE void take_cbow(worker *w, int mean) {
     const step *s = w->before;
     if (s->ready) {
-        update(&w->learn, 1, &s->b, &w->gradient);
-#define SCATTER(k, columns) scatter_columns(s, w->gradient, mean ? 1 : 1.0f / s->size, k, columns)
-        IN_STRIPS(w->learn.stride, 7, SCATTER);
+        float weight = mean ? 1 : 1.0f / s->size;
+        update(&w->learn, 1, &s->b, w->gradients);
+#define SCATTER(k, columns) scatter_columns(s, w->gradients[0], weight, k, columns)
+        if (w->locks) pass_locks(w, s->context, s->size, w->gradients[0], weight);
+        else IN_STRIPS(w->learn.stride, 7, SCATTER);
     }
     next_turn(w);
 }
@@ -96,7 +121,7 @@ FE_INLINE void cbow(worker *w, int n, int mean, const outputs *out, const output
 #define GATHER(k, columns) gather_columns(s, mean ? 1.0f / n : 1, k, columns)
     IN_STRIPS(stride, 7, GATHER);
     if (score(&w->learn, 1, &s->b, ALL_LANES, rate, 1)) s->ready = 1;
-    else shrink_distinct(s->context, n, stride, rein_in(stride, 1, s->b.x[0], out));
+    else shrink_inputs(w, s->context, n, rein_in(stride, 1, s->b.x[0], out));
     take_cbow(w, mean);
 }
 
@@ -136,9 +161,9 @@ FE_INLINE void train_passage(const fe_word_plan *plan, const fe_chunk *chunk, co
     tally->words += text->end - text->first;
 }
 
-/* Inlined for each constant `is_skip_gram` and `stride`. */
+/* Inlined for each constant `is_skip_gram` and `stride`, and for `locks` that are NULL. */
 FE_INLINE int train_chunk(const fe_word_plan *shared, const fe_chunk *chunk, int is_skip_gram, int stride,
-                          fe_tally *tally) {
+                          const float *locks, fe_tally *tally) {
     fe_word_plan plan = *shared; /* a local cannot change under a vector store */
     plan.stride = stride;
     fe_arena arena = {0};
@@ -157,9 +182,10 @@ FE_INLINE int train_chunk(const fe_word_plan *shared, const fe_chunk *chunk, int
         .learn = {vset(1), vzero(), stride, plan.interleave, 0},
         .now = steps,
         .before = steps + 1,
-        .gradient = FE_TAKE(&arena, float, stride),
+        .gradients = {FE_TAKE(&arena, float, stride), FE_TAKE(&arena, float, stride)},
         .zeros = FE_TAKE(&arena, float, stride),
         .inputs = open_matrix(plan.inputs, stride, &scratch),
+        .locks = locks,
     };
     if (!arena.failed && text.end > text.first) {
         train_passage(&plan, chunk, &text, &w, &choose, is_skip_gram, tally);
@@ -174,9 +200,9 @@ FE_INLINE int train_chunk(const fe_word_plan *shared, const fe_chunk *chunk, int
 #define USUAL_STRIDE 112 /* of the default vector size; unrolling for it gains a tenth */
 
 int FE_NAME(fe_train_words)(const fe_word_plan *plan, const fe_chunk *chunk, fe_tally *tally) {
-    if (LANES >= 8 && plan->stride == USUAL_STRIDE)
-        return plan->skip_gram ? train_chunk(plan, chunk, 1, USUAL_STRIDE, tally)
-                               : train_chunk(plan, chunk, 0, USUAL_STRIDE, tally);
-    return plan->skip_gram ? train_chunk(plan, chunk, 1, plan->stride, tally)
-                           : train_chunk(plan, chunk, 0, plan->stride, tally);
+#define TRAIN(stride, locks) \
+    (plan->skip_gram ? train_chunk(plan, chunk, 1, stride, locks, tally) : train_chunk(plan, chunk, 0, stride, locks, tally))
+    if (plan->locks) return TRAIN(plan->stride, plan->locks);
+    if (LANES >= 8 && plan->stride == USUAL_STRIDE) return TRAIN(USUAL_STRIDE, NULL);
+    return TRAIN(plan->stride, NULL);
 }

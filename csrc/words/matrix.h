@@ -20,6 +20,11 @@ FE_INLINE float *row_of(const matrix *m, uint32_t row, size_t stride) {
     return m->bases[row < m->hot] + row * stride;
 }
 
+FE_INLINE size_t number_of(const matrix *m, const float *row, size_t stride) {
+    int is_copy = (uintptr_t)row - (uintptr_t)m->bases[1] < m->hot * stride * sizeof(float);
+    return (size_t)(row - m->bases[is_copy]) / stride;
+}
+
 /* Takes room from `scratch` for the copies, and after them for the values they started from. */
 static matrix open_matrix(fe_weights weights, size_t stride, float **scratch) {
     matrix m = {{weights.rows, *scratch}, weights.hot};

@@ -26,6 +26,7 @@ typedef struct {
     /* Rows are `stride` floats apart, a multiple of 16, and zero past the vector's size. */
     fe_weights inputs, word_outputs, node_outputs;
     int stride, threads;
+    const float *locks; /* or NULL: for each input row, the share of its updates that it takes */
     uint32_t words;
 
     const fe_alias *noise;

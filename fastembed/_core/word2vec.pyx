@@ -26,6 +26,7 @@ cdef extern from "words/plan.h" nogil:
         const fe_fate *fates
         fe_weights inputs, word_outputs, node_outputs
         int stride, threads
+        const float *locks
         uint32_t words
         const fe_alias *noise
         int negative
@@ -97,6 +98,11 @@ cdef class WordEpoch(Job):
         assert rows.shape[1] % 16 == 0
         self.plan.words, self.plan.stride = rows.shape[0], rows.shape[1]
         self.use_rows(&self.plan.inputs, rows, hot)
+
+    def use_locks(self, const float[::1] locks not None):
+        assert locks.shape[0] == self.plan.words
+        self.held.append(locks)
+        self.plan.locks = &locks[0]
 
     def use_negatives(self, float[:, ::1] rows not None, uint32_t hot,
                       const uint32_t[:, ::1] noise not None, int negative):

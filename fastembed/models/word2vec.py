@@ -1,32 +1,42 @@
 """Word2Vec, with gensim's interface."""
 
 import logging
-import time
-from collections.abc import Callable
-from dataclasses import asdict
-from typing import Any, Self
+from collections.abc import Callable, Iterable
 
-from fastembed._core.ids import has_pair
-from fastembed.runtime.checks import one_of
-from fastembed.storage.model_file import State
+from fastembed.runtime.checks import one_of, optional_whole, whole
 from fastembed.storage.paths import Path
-from fastembed.text.passes import Passes
+from fastembed.text.sentences import (
+    MAX_WORDS_IN_BATCH,
+    LineSentence,
+    PathLineSentences,
+    Text8Corpus,
+)
 from fastembed.text.sources import Source
-from fastembed.text.vocabulary import Vocabulary
-from fastembed.training import words
-from fastembed.training.callbacks import CallbackAny2Vec, Callbacks, checked_callbacks
-from fastembed.training.driver import drive
+from fastembed.text.vocabulary import Key, Vocabulary
+from fastembed.training.callbacks import Callbacks, checked_callbacks
 from fastembed.training.settings import WordSettings
-from fastembed.training.word_run import WordRun
-from fastembed.training.word_weights import WordWeights
+from fastembed.training.word_builder import one_source
+from fastembed.training.word_scores import likeliest_words, log_probabilities
+from fastembed.training.word_trainer import WordTrainer
 from fastembed.training.words import TrimRule
+from fastembed.vectors.means import Texts, corpus_for
+from fastembed.vectors.nearest import Floats
+
+__all__ = [
+    "FAST_VERSION",
+    "MAX_WORDS_IN_BATCH",
+    "LineSentence",
+    "PathLineSentences",
+    "Text8Corpus",
+    "Word2Vec",
+]
 
 logger = logging.getLogger(__name__)
 
-RECORDS = ("comment", "corpus_count", "corpus_total_words", "train_count", "total_train_time")
+FAST_VERSION = 1  # programs check that gensim's is not -1, which meant uncompiled
 
 
-class Word2Vec(WordWeights):
+class Word2Vec(WordTrainer):
     """Word vectors by CBOW or skip-gram, with negative sampling, hierarchical softmax or both.
 
     Given a corpus, the constructor builds the vocabulary and trains. The vectors are then `wv`,
@@ -62,6 +72,8 @@ class Word2Vec(WordWeights):
         max_final_vocab: raise `min_count` until at most so many words are left.
         shrink_windows: draw each window's radius from 1 to `window`, so near words weigh more.
         vocabulary: learn exactly these words, in this order, whatever their counts.
+        checkpoint: a file that the model is saved to after each epoch. If it holds an unfinished
+            run of the same call, training goes on from there.
         progress: whether to show a bar; by default, only to a person who is watching.
     """
 
@@ -90,7 +102,7 @@ class Word2Vec(WordWeights):
         null_word: int = 0,
         trim_rule: TrimRule | None = None,
         sorted_vocab: int = 1,
-        batch_words: int = 10_000,
+        batch_words: int = MAX_WORDS_IN_BATCH,
         compute_loss: bool = False,
         callbacks: Callbacks = (),
         comment: str | None = None,
@@ -98,6 +110,7 @@ class Word2Vec(WordWeights):
         shrink_windows: bool = True,
         *,
         vocabulary: Vocabulary | None = None,
+        checkpoint: Path | None = None,
         progress: bool | None = None,
     ) -> None:
         if alpha is None:
@@ -107,174 +120,73 @@ class Word2Vec(WordWeights):
         hooks = checked_callbacks(callbacks)
         if not isinstance(comment, str | None):
             raise TypeError(f"comment must be a str, not {type(comment).__name__}")
-        words.check_rule(trim_rule)
-        if vocabulary is not None:
-            _check_vocabulary(vocabulary, settings, trim_rule)
-
-        super().__init__(settings.vector_size)
-        vars(self).update(asdict(settings))
+        super().__init__(settings, vocabulary, trim_rule)
         self.comment = comment
-        self.corpus_count = self.corpus_total_words = self.train_count = 0
-        self.total_train_time = 0.0
-        self._given_words, self._trim_rule = vocabulary, trim_rule
-        self._read: Passes | None = None
         if sentences is not None or corpus_file is not None:
-            passes = self._build(_one_source(sentences, corpus_file), settings, None, False)
-            self._train(passes, settings, hooks)
+            self._first_training(one_source(sentences, corpus_file), hooks, checkpoint)
+        elif checkpoint is not None:
+            raise ValueError(
+                "checkpoint= needs a corpus: to train() later, give it callbacks=[Checkpoint(path)]"
+            )
 
-    def build_vocab(
-        self,
-        corpus_iterable: Source | None = None,
-        corpus_file: Path | None = None,
-        update: bool = False,
-        progress_per: int = 10_000,
-        *,
-        trim_rule: TrimRule | None = None,
-    ) -> None:
-        """Choose the words and make their weights. The ids are kept for a `train` that follows.
+    def predict_output_word(
+        self, context_words_list: str | Iterable[Key], topn: int = 10
+    ) -> list[tuple[Key, float]] | None:
+        """The likeliest centre words, with their probabilities; None if no context word is known.
 
         Args:
-            corpus_iterable: a `Corpus`, or anything that one is made from.
-            corpus_file: a path; the same as giving it as `corpus_iterable`.
-            update: add words to those that the model has, and keep what it has learned.
-            progress_per: has no effect.
-            trim_rule: as in the constructor.
+            context_words_list: the words around it, or one text.
+            topn: how many to return.
         """
-        source, settings = _one_source(corpus_iterable, corpus_file), self._settings()
-        words.check_rule(trim_rule)
-        with self._lock:
-            self._read = self._build(source, settings, trim_rule, update)
+        settings, context = self._settings(), context_words_list
+        if not settings.negative:
+            raise RuntimeError("predict_output_word needs a model trained with negative above 0")
+        self._checked_words(settings, for_query=True)
+        if isinstance(context, str):
+            context = corpus_for([context], self.wv.tokenize, 1)[0]
+        vectors = self.wv[[word for word in context if word in self.wv]]
+        if not len(vectors):
+            logger.warning("no context word is in the vocabulary")
+            return None
+        hidden = vectors.mean(axis=0) if settings.cbow_mean else vectors.sum(axis=0)
+        rows, probabilities = likeliest_words(hidden, self.syn1neg, whole("topn", topn, 0))
+        return list(zip(self.wv._index.at(rows), probabilities.tolist(), strict=True))
 
-    def train(
+    def score(
         self,
-        corpus_iterable: Source | None = None,
-        corpus_file: Path | None = None,
-        total_examples: int | None = None,
-        total_words: int | None = None,
-        epochs: int | None = None,
-        start_alpha: float | None = None,
-        end_alpha: float | None = None,
-        word_count: int = 0,
+        sentences: Texts,
+        total_sentences: int | None = None,
+        chunksize: int = 100,
         queue_factor: int = 2,
-        report_delay: float = 1.0,
-        compute_loss: bool = False,
-        callbacks: Callbacks = (),
-    ) -> tuple[int, int]:
-        """Train on a corpus. Returns the tokens trained on, and those read, over all epochs.
+        report_delay: float = 1,
+    ) -> Floats:
+        """The natural log of each document's probability, under hierarchical softmax.
+
+        Every window has its full radius, nothing is subsampled, and unknown words are left out.
 
         Args:
-            corpus_iterable: a `Corpus`, or anything that one is made from.
-            corpus_file: a path; the same as giving it as `corpus_iterable`.
-            total_examples: has no effect: the corpus is counted.
-            total_words: has no effect.
-            epochs: sets the model's `epochs`.
-            start_alpha: sets the model's `alpha`.
-            end_alpha: sets the model's `min_alpha`.
-            word_count: has no effect.
+            sentences: token lists, raw texts or a `Corpus`.
+            total_sentences: score only the first so many.
+            chunksize: has no effect.
             queue_factor: has no effect.
             report_delay: has no effect.
-            compute_loss: has no effect: the loss is always computed.
-            callbacks: `CallbackAny2Vec` objects.
         """
-        source, hooks = _one_source(corpus_iterable, corpus_file), checked_callbacks(callbacks)
-        settings = self._settings(epochs=epochs, alpha=start_alpha, min_alpha=end_alpha)
-        with self._lock:
-            self._checked_words(settings)
-            if self._read is not None and self._read.still_describes(source):
-                self._read.skip()
-                return self._train(self._read, settings, hooks)
-            return self._train(Passes(source, settings.workers, settings.progress), settings, hooks)
+        settings, most = self._settings(), optional_whole("total_sentences", total_sentences, 0)
+        if not settings.hs:
+            raise RuntimeError("score needs a model trained with hs=1")
+        words = self._checked_words(settings, for_query=True)
+        corpus = corpus_for(sentences, self.wv.tokenize, settings.workers)
+        if most is not None and most < len(corpus):
+            corpus = corpus[:most]
+        rows, weights = corpus.rows_in(words.table), (self.wv.vectors, self.syn1)
+        return log_probabilities(corpus, rows, weights, self._tree_of(words), settings)
 
-    def get_latest_training_loss(self) -> float:
-        """The loss summed over the latest call to `train`, up to its last finished epoch."""
-        return self.running_training_loss
-
-    def _settings(self, **changes: object) -> WordSettings:
-        given = {name: value for name, value in changes.items() if value is not None}
-        return WordSettings.pick(vars(self) | given)
-
-    def _build(
-        self, source: Source, settings: WordSettings, rule: TrimRule | None, update: bool
-    ) -> Passes:
-        old = self._checked_words(settings) if update else None
-        passes = Passes(source, settings.workers, settings.progress)
-        corpus, given = passes.corpus, self._given_words
-        words.check_has_text(corpus)
-        if given is None:
-            chosen = words.frequent_words(corpus, settings, rule or self._trim_rule)
-        else:
-            chosen = Vocabulary(given.table, words.counts_in(corpus, given))
-        if old is not None:
-            chosen = words.extended(old, corpus, chosen)
-        if len(chosen) < 2:
-            raise words.too_few_words(corpus, settings, len(chosen))
-        self._set_words(chosen, settings, old)
-        if old is None:
-            self.wv.tokenize = corpus.tokenize
-        self.corpus_count, self.corpus_total_words = len(corpus), corpus.n_tokens
-        self._given_words = self._trim_rule = None
-        logger.info("%s; the vocabulary has %d words", corpus, len(chosen))
-        return passes
-
-    def _train(
-        self, passes: Passes, settings: WordSettings, callbacks: list[CallbackAny2Vec]
-    ) -> tuple[int, int]:
-        words.check_has_text(passes.corpus)
-        run = WordRun(self, settings, passes)
-        _, ids, offsets = passes.corpus.encoded
-        # A small later batch may well teach nothing; a first corpus must.
-        if not self.history and not has_pair(ids, offsets, run.rows(passes.corpus)):
-            raise ValueError(
-                "no document has two words of the vocabulary, so there is nothing to learn. A "
-                "corpus is a list of documents, as in [['the', 'cat'], ['a', 'dog']], not of words"
-            )
-        vars(self).update(asdict(settings), running_training_loss=0.0)
-        started = time.perf_counter()
-        drive(self, run, callbacks, settings.progress)
-        self._read = None
-        self.train_count += 1
-        self.total_train_time += time.perf_counter() - started
-        return run.trained_words, run.seen_words
-
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_read": None}
+    def init_sims(self, replace: bool = False) -> None:
+        """With `replace`, scale every vector to length 1; otherwise nothing."""
+        self.wv.init_sims(replace)
 
     def __repr__(self) -> str:
         alpha = vars(self)["alpha"]
         return (
             f"{self.kind}<vocab={len(self.wv)}, vector_size={self.wv.vector_size}, alpha={alpha}>"
         )
-
-    def _summary(self) -> dict[str, object]:
-        records = {name: getattr(self, name) for name in (*RECORDS, "history")}
-        return self.wv._summary() | asdict(self._settings()) | records
-
-    def _state(self) -> State:
-        records = {name: getattr(self, name) for name in RECORDS}
-        return {"settings": asdict(self._settings()), **records, **self._weights_state()}
-
-    @classmethod
-    def _from_state(cls, state: State) -> Self:
-        model = cls.__new__(cls)
-        Word2Vec.__init__(model, **asdict(WordSettings.pick(state["settings"])))
-        vars(model).update({name: state[name] for name in RECORDS})
-        model._restore_weights(state)
-        return model
-
-
-def _one_source(iterable: Source | None, file: Path | None) -> Source:
-    if iterable is not None and file is not None:
-        raise TypeError("give the corpus once: not both as an iterable and as corpus_file")
-    source = file if iterable is None else iterable
-    if source is None:
-        raise TypeError("a corpus is needed: a path, texts or token lists")
-    return source
-
-
-def _check_vocabulary(given: object, settings: WordSettings, rule: TrimRule | None) -> None:
-    if not isinstance(given, Vocabulary):
-        raise TypeError(f"vocabulary must be a Vocabulary, not {type(given).__name__}")
-    if len(given) < 2:
-        raise ValueError(f"training needs two words, but the vocabulary has {len(given)}")
-    if rule or settings.max_vocab_size or settings.max_final_vocab:
-        raise ValueError("vocabulary= fixes the words: drop trim_rule and the limits on its size")

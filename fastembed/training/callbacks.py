@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
+from fastembed.storage.atomic import check_output
+from fastembed.storage.paths import Path
+
 EVENTS = ("on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end")
 
 
 class CallbackAny2Vec:
-    """Override any of the methods. Each may query or save the model."""
+    """Override any of the methods. Each may query or save the model, or call `stop_training`."""
 
     def on_train_begin(self, model: Any) -> None:
         """Called once, before the first epoch."""
@@ -20,6 +23,29 @@ class CallbackAny2Vec:
 
     def on_train_end(self, model: Any) -> None:
         """Called once, after the last epoch."""
+
+
+class Checkpoint(CallbackAny2Vec):
+    """Saves the model after each epoch, so that a training that is killed can be taken up again.
+
+    Args:
+        path: the file, which each save replaces whole.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._saved_unfinished = False
+
+    def on_train_begin(self, model: Any) -> None:
+        check_output(self.path)
+
+    def on_epoch_end(self, model: Any) -> None:
+        model.save(self.path)
+        self._saved_unfinished = model._epochs_left > 0
+
+    def on_train_end(self, model: Any) -> None:
+        if self._saved_unfinished:  # training was stopped early since
+            self.on_epoch_end(model)
 
 
 Callbacks = Iterable[CallbackAny2Vec]

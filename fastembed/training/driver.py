@@ -22,10 +22,15 @@ class TrainedModel(Saved):
     wv: KeyedVectors
     history: list[float]
     """The mean loss of each epoch so far."""
+    _epochs_left = 0
 
     def __init__(self) -> None:
         self.history = []
         self._lock = threading.RLock()  # threads that train one model take turns
+
+    def stop_training(self) -> None:
+        """Begin no further epoch of the present training. For a callback, or another thread."""
+        self._epochs_left = 0
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_lock"}
@@ -54,27 +59,38 @@ class Run(ABC):
 
 
 def drive(
-    model: TrainedModel, run: Run, callbacks: list[CallbackAny2Vec], progress: bool | None
+    model: TrainedModel,
+    run: Run,
+    callbacks: list[CallbackAny2Vec],
+    progress: bool | None,
+    epochs_left: int | None = None,
 ) -> None:
+    """With `epochs_left`, only the last so many epochs of the run."""
+    model._epochs_left = run.epochs if epochs_left is None else epochs_left
+    first = run.epochs - model._epochs_left
     notify(callbacks, "on_train_begin", model)
     with (
         progress_bar(progress, "training", run.epochs * run.size, run.unit) as bar,
         ExitStack() as opened,
     ):
         weights: list[Floats] = []
-        for number in range(run.epochs):
-            notify(callbacks, "on_epoch_begin", model)
+        for number in range(first, run.epochs):
+            if model._epochs_left:
+                notify(callbacks, "on_epoch_begin", model)
+            if not model._epochs_left:
+                break
             started = time.perf_counter()
             weights = weights or opened.enter_context(run.open_weights())
             loss = run.epoch(number, bar.part(number * run.size, run.size))
             if not math.isfinite(loss):
                 _diverged(model, run, number)
-            if callbacks or number == run.epochs - 1:
+            if callbacks or model._epochs_left <= 1:
                 if not all(map(all_finite, weights)):
                     _diverged(model, run, number)
                 opened.close()
                 weights = []
             model.history.append(loss)
+            model._epochs_left = max(0, model._epochs_left - 1)
             status = f"epoch {number + 1}/{run.epochs}, loss {loss:.4f}"
             bar.note(status)
             speed = run.size / max(1e-9, time.perf_counter() - started)

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -16,7 +17,6 @@ from fastembed.text.corpus import Corpus
 from fastembed.text.passes import Passes
 from fastembed.training import weights
 from fastembed.training.driver import Run
-from fastembed.training.huffman import HuffmanTree
 from fastembed.training.settings import WordSettings
 from fastembed.training.word_weights import WordWeights
 from fastembed.vectors.nearest import Floats
@@ -71,13 +71,17 @@ class WordRun(Run):
         noise = noise_probabilities(counts, settings.ns_exponent)
         self._keep = (keep * (2**32 - 1)).astype(np.uint32)
         self._noise = alias_table(noise) if settings.negative else None
-        self._tree = HuffmanTree(counts) if settings.hs else None
+        self._tree = model._tree_of(self._words) if settings.hs else None
         rows, corpus = self.rows(passes.corpus), passes.corpus
-        kept = keep * np.bincount(rows + 1, corpus.counts, len(counts) + 1)[1:] / corpus.n_tokens
+        found = np.bincount(rows + 1, corpus.counts, len(counts) + 1)[1:]
+        self.digest = [len(corpus), corpus.n_tokens, zlib.crc32(found.astype("<i8").data)]
+        """Tells this corpus from another, though not from a reshuffling of it."""
+        kept = keep * found / corpus.n_tokens
         self._visits = {"vectors": kept, "syn1neg": kept + settings.negative * kept.sum() * noise}
         if self._tree is not None:
             self._visits["syn1"] = self._tree.node_totals(kept)
         self._open: dict[str, Floats] = {}
+        self._locks = model._locks()
         self.trained_words = self.seen_words = 0
 
     @contextmanager
@@ -85,6 +89,7 @@ class WordRun(Run):
         model = self._model
         if model._checked_words(self._settings) is not self._words:
             raise ValueError("the vocabulary cannot change while the model is training")
+        self._locks = model._locks()  # a callback may thaw words
         with ExitStack() as stack:
             for name, (owner, attribute) in model._matrices().items():
                 matrix = weights.trainable(getattr(owner, attribute), name)
@@ -131,6 +136,8 @@ class WordRun(Run):
             return self._open[name], hot if job.threads > 1 else 0
 
         job.use_inputs(*matrix("vectors"))
+        if self._locks is not None:
+            job.use_locks(self._locks)
         if self._noise is not None:
             job.use_negatives(*matrix("syn1neg"), self._noise, settings.negative)
         if (tree := self._tree) is not None:

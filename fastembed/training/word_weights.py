@@ -4,9 +4,10 @@ import zlib
 
 import numpy as np
 
+from fastembed.runtime.checks import all_finite
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import stored_array
-from fastembed.text.vocabulary import Vocabulary
+from fastembed.text.vocabulary import Key, Vocabulary
 from fastembed.training import weights
 from fastembed.training.driver import TrainedModel
 from fastembed.training.huffman import HuffmanTree
@@ -28,6 +29,8 @@ class WordWeights(TrainedModel):
         self.wv = KeyedVectors(vector_size)
         self.running_training_loss = 0.0
         self._words: Vocabulary | None = None  # the words for which the output layers were made
+        self._agreed_keys: list[Key] | None = None
+        self._tree: tuple[Vocabulary, HuffmanTree] | None = None
 
     def _random(self, settings: WordSettings, purpose: str, number: int) -> np.random.Generator:
         seed = settings.seed
@@ -40,7 +43,24 @@ class WordWeights(TrainedModel):
         outputs = {name: (self, name) for name in OUTPUT_LAYERS if hasattr(self, name)}
         return {"vectors": (self.wv, "_vectors"), **outputs}
 
-    def _checked_words(self, settings: WordSettings) -> Vocabulary:
+    def _tree_of(self, words: Vocabulary) -> HuffmanTree:
+        if self._tree is None or self._tree[0] is not words:
+            self._tree = words, HuffmanTree(words.counts)
+        return self._tree[1]
+
+    def _locks(self) -> Floats | None:
+        """The share of its updates that each row of `wv` takes; None if all take the whole."""
+        locks, rows = np.asarray(self.wv.vectors_lockf, np.float32).reshape(-1), len(self.wv)
+        if len(locks) not in (1, rows):
+            raise ValueError(
+                f"wv.vectors_lockf has {len(locks):,} values: it needs one, or one for each of "
+                f"the {rows:,} words"
+            )
+        if not all_finite(locks) or locks.min() < 0:
+            raise ValueError("wv.vectors_lockf must be finite and not negative")
+        return None if (locks == 1).all() else np.broadcast_to(locks, rows).copy()
+
+    def _checked_words(self, settings: WordSettings, for_query: bool = False) -> Vocabulary:
         """The vocabulary, under its present keys, if every part of the model agrees with it."""
         if self._words is None:
             raise RuntimeError("the model has no vocabulary: call build_vocab() first")
@@ -57,6 +77,10 @@ class WordWeights(TrainedModel):
                     f"the parts of the model no longer agree: {name} has shape {found}, but "
                     f"the vocabulary and vector_size give {shape}"
                 )
+        listed = self.wv._index._table is None
+        # Comparing two lists of the same objects is far quicker than making a table of one.
+        if for_query and listed and self._agreed_keys == self.wv.index_to_key:
+            return self._words
         keys = self.wv._index.table()
         if keys is not self._words.table:
             rows = self._words.table.find_all(keys)
@@ -66,6 +90,7 @@ class WordWeights(TrainedModel):
                     "another row of wv, away from its output weights"
                 )
             self._words.table = keys  # some may have been renamed
+        self._agreed_keys = self.wv.index_to_key.copy() if listed else None
         return self._words
 
     def _set_words(self, words: Vocabulary, settings: WordSettings, old: Vocabulary | None) -> None:
@@ -82,13 +107,18 @@ class WordWeights(TrainedModel):
         if old and settings.negative:
             outputs["syn1neg"][:kept] = self.syn1neg
         if old and settings.hs:
-            carried = HuffmanTree(old.counts).word_vectors(self.syn1)
-            HuffmanTree(words.counts).set_nodes(outputs["syn1"], carried)
+            carried = self._tree_of(old).word_vectors(self.syn1)
+            self._tree_of(words).set_nodes(outputs["syn1"], carried)
+
+        locks = np.ravel(self.wv.vectors_lockf).astype(np.float32)
+        if len(locks) != 1:  # they belong to the old rows, and new words are free
+            locks = np.pad(locks if old else locks[:0], (0, len(words) - kept), constant_values=1)
 
         for name in OUTPUT_LAYERS:
             vars(self).pop(name, None)
-        vars(self).update(outputs, _words=words)
+        vars(self).update(outputs, _words=words, _agreed_keys=None)
         self.wv._reset(words.table, vectors)
+        self.wv.vectors_lockf = locks
         self.wv.expandos["count"] = words.counts.copy()
         if not old:
             self.wv._diverged, self.history = False, []

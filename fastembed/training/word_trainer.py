@@ -1,0 +1,211 @@
+"""The methods that train a word model, and take up a training that was cut short."""
+
+import os
+import time
+from dataclasses import asdict
+from typing import Self
+
+from fastembed._core.ids import has_pair
+from fastembed.runtime.checks import whole
+from fastembed.storage.atomic import check_output
+from fastembed.storage.model_file import State
+from fastembed.storage.paths import Path, is_url, name_of
+from fastembed.text.passes import Passes
+from fastembed.text.sources import Source
+from fastembed.text.vocabulary import Vocabulary
+from fastembed.training import words
+from fastembed.training.callbacks import CallbackAny2Vec, Callbacks, Checkpoint, checked_callbacks
+from fastembed.training.driver import drive
+from fastembed.training.settings import WordSettings
+from fastembed.training.word_builder import WordBuilder, one_source
+from fastembed.training.word_run import WordRun
+
+RECORDS = (
+    "comment", "corpus_count", "corpus_total_words", "effective_min_count", "train_count",
+    "total_train_time",
+)  # fmt: skip
+FREE = ("workers", "progress")  # may change when a training is taken up again
+
+
+class WordTrainer(WordBuilder):
+    comment: str | None = None
+    train_count = 0
+    total_train_time = 0.0
+    _plan: State | None = None  # of the latest training: its settings, and a digest of its corpus
+
+    def train(
+        self,
+        corpus_iterable: Source | None = None,
+        corpus_file: Path | None = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        word_count: int = 0,
+        queue_factor: int = 2,
+        report_delay: float = 1.0,
+        compute_loss: bool = False,
+        callbacks: Callbacks = (),
+    ) -> tuple[int, int]:
+        """Train on a corpus. Returns the tokens trained on, and those read, over all epochs.
+
+        Args:
+            corpus_iterable: a `Corpus`, or anything that one is made from.
+            corpus_file: a path; the same as giving it as `corpus_iterable`.
+            total_examples: has no effect: the corpus is counted.
+            total_words: has no effect.
+            epochs: sets the model's `epochs`.
+            start_alpha: sets the model's `alpha`.
+            end_alpha: sets the model's `min_alpha`.
+            word_count: has no effect.
+            queue_factor: has no effect.
+            report_delay: has no effect.
+            compute_loss: has no effect: the loss is always computed.
+            callbacks: `CallbackAny2Vec` objects.
+        """
+        source, hooks = one_source(corpus_iterable, corpus_file), checked_callbacks(callbacks)
+        settings = self._settings(epochs=epochs, alpha=start_alpha, min_alpha=end_alpha)
+        with self._lock:
+            self._checked_words(settings)
+            if self._read is not None and self._read.still_describes(source):
+                self._read.skip()
+                return self._train(self._read, settings, hooks)
+            return self._train(Passes(source, settings.workers, settings.progress), settings, hooks)
+
+    def resume(
+        self,
+        corpus_iterable: Source | None = None,
+        corpus_file: Path | None = None,
+        callbacks: Callbacks = (),
+    ) -> tuple[int, int]:
+        """Do the `epochs_left` of the latest training, at their rates. Returns what `train` does.
+
+        Args:
+            corpus_iterable: the corpus of that training.
+            corpus_file: a path; the same as giving it as `corpus_iterable`.
+            callbacks: `CallbackAny2Vec` objects.
+        """
+        source, hooks = one_source(corpus_iterable, corpus_file), checked_callbacks(callbacks)
+        with self._lock:
+            settings = self._planned()
+            if not self.epochs_left:
+                return 0, 0
+            passes = Passes(source, settings.workers, settings.progress)
+            return self._train(passes, settings, hooks, resuming=True)
+
+    @property
+    def epochs_left(self) -> int:
+        """The epochs that the latest training has yet to finish."""
+        return 0 if self._plan is None else self._epochs_left
+
+    def get_latest_training_loss(self) -> float:
+        """The loss summed over the latest call to `train`, up to its last finished epoch."""
+        return self.running_training_loss
+
+    def _planned(self) -> WordSettings:
+        if self._plan is None:
+            raise RuntimeError("no training has begun on this vocabulary: call train()")
+        return WordSettings.pick(self._plan["settings"] | {name: vars(self)[name] for name in FREE})
+
+    def _train(
+        self,
+        passes: Passes,
+        settings: WordSettings,
+        callbacks: list[CallbackAny2Vec],
+        resuming: bool = False,
+    ) -> tuple[int, int]:
+        words.check_has_text(passes.corpus)
+        run = WordRun(self, settings, passes)
+        _, ids, offsets = passes.corpus.encoded
+        # A small later batch may well teach nothing; a first corpus must.
+        if not self.history and not has_pair(ids, offsets, run.rows(passes.corpus)):
+            raise ValueError(
+                "no document has two words of the vocabulary, so there is nothing to learn. A "
+                "corpus is a list of documents, as in [['the', 'cat'], ['a', 'dog']], not of words"
+            )
+        if resuming and self._plan is not None:
+            if run.digest != self._plan["corpus"] and not passes.varies():
+                raise ValueError(
+                    "the unfinished training was on another corpus: give that one, or start "
+                    "anew, without its checkpoint"
+                )
+        else:
+            vars(self).update(asdict(settings), running_training_loss=0.0)
+            self._plan = {"settings": asdict(settings), "corpus": run.digest}
+        started = time.perf_counter()
+        drive(self, run, callbacks, settings.progress, self._epochs_left if resuming else None)
+        self._read = None
+        self.train_count += 1
+        self.total_train_time += time.perf_counter() - started
+        return run.trained_words, run.seen_words
+
+    def _first_training(
+        self, source: Source, callbacks: list[CallbackAny2Vec], checkpoint: Path | None
+    ) -> None:
+        settings, earlier = self._settings(), None
+        if checkpoint is not None:
+            earlier = self._unfinished(name_of(checkpoint), settings)
+            callbacks = [*callbacks, Checkpoint(checkpoint)]
+        passes = self._build(source, settings)
+        if earlier is not None:
+            rows = earlier.wv._index.table().find_all(self.wv._index.table())
+            if (len(rows) != len(earlier.wv) or rows.min() < 0) and not passes.varies():
+                raise ValueError(
+                    f"{checkpoint} is an unfinished training of other words, or on another "
+                    "corpus: delete it to start anew"
+                )
+            free = {name: vars(self)[name] for name in FREE}
+            earlier.wv.tokenize = self.wv.tokenize  # a function is not saved
+            vars(self).update(earlier.__getstate__(), **free)
+        self._train(passes, settings, callbacks, resuming=earlier is not None)
+
+    def _unfinished(self, name: str, settings: WordSettings) -> "WordTrainer | None":
+        if is_url(name):
+            raise ValueError(
+                "checkpoint must be a local file: for a URL, use Checkpoint and resume"
+            )
+        check_output(name)
+        if not os.path.isfile(name) or not os.path.getsize(name):
+            return None
+        earlier = self.load(name)  # refuses any other file, which must not be overwritten
+        if not earlier.epochs_left:
+            return None
+        for setting, value in asdict(earlier._planned()).items():
+            if setting not in FREE and value != getattr(settings, setting):
+                raise ValueError(
+                    f"{name} is an unfinished training with {setting}={value}: give the same "
+                    "settings to go on with it, or delete it to start anew"
+                )
+        return earlier
+
+    def _set_words(self, words: Vocabulary, settings: WordSettings, old: Vocabulary | None) -> None:
+        super()._set_words(words, settings, old)
+        self._plan = None
+
+    def _summary(self) -> dict[str, object]:
+        records = {name: getattr(self, name) for name in (*RECORDS, "epochs_left", "history")}
+        return self.wv._summary() | asdict(self._settings()) | records
+
+    def _state(self) -> State:
+        return {
+            "settings": asdict(self._settings()),
+            "plan": self._plan,
+            "epochs_left": self.epochs_left,
+            "rare": None if self._rare is None else self._rare._state(),
+            **{name: getattr(self, name) for name in RECORDS},
+            **self._weights_state(),
+        }
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        model = cls.__new__(cls)
+        WordBuilder.__init__(model, WordSettings.pick(state["settings"]), None, None)
+        vars(model).update({name: state[name] for name in RECORDS})
+        model._restore_weights(state)
+        model._rare = None if state["rare"] is None else Vocabulary._from_state(state["rare"])
+        if state["plan"] is not None:
+            model._plan = {name: state["plan"][name] for name in ("settings", "corpus")}
+            epochs = model._planned().epochs
+            model._epochs_left = whole("epochs_left", state["epochs_left"], 0, epochs)
+        return model

@@ -6,10 +6,12 @@ from fastembed.runtime.lazy import lazy_names
 
 if TYPE_CHECKING:
     from fastembed.models.word2vec import Word2Vec as Word2Vec
+    from fastembed.text.phrases import Phrases as Phrases
     from fastembed.vectors.keyed import KeyedVectors as KeyedVectors
 
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,
     KeyedVectors="vectors.keyed",
+    Phrases="text.phrases",
     Word2Vec="models.word2vec",
 )

@@ -20,6 +20,7 @@ from fastembed.vectors.keyed import KeyedVectors
 from fastembed.vectors.nearest import Floats
 
 WORDS, CONTEXTS = 0, 1
+BLOCK = 1 << 18  # floats that are set at once: in cache, and between chances for Ctrl-C
 
 
 class GloVe(TrainedModel):
@@ -90,9 +91,11 @@ class GloVe(TrainedModel):
         weights.check_fit(5 * len(words), size + 1, "lower vector_size, or raise min_count")
         self._size = size
         self._weights = weights.zeros(4 * len(words), weights.stride_for(size + 1))
-        weights.fill_uniform(self._weights, 0.5 / size, settings.random(WEIGHTS))
-        self._layout()[:, :, 0, size + 1 :] = 0
-        self._layout()[:, :, 1] = 1
+        rows, random = self._weights.reshape(2 * len(words), 2, -1), settings.random(WEIGHTS)
+        for block in np.array_split(rows, 1 + rows.size // BLOCK):
+            start = np.empty((len(block), size + 1), np.float32)
+            weights.fill_uniform(start, 0.5 / size, random)
+            block[:, 0, : size + 1], block[:, 1] = start, 1
         self.wv = KeyedVectors.from_arrays(words.table, self._sum())
         self.wv.expandos["count"] = words.counts.copy()
         self.wv.tokenize = self.cooccurrence.tokenize

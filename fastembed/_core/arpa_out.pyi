@@ -6,6 +6,9 @@ from numpy.typing import NDArray
 from fastembed._core.job import Job
 from fastembed._core.ngram_trie import Trie
 
+INTEGER: int
+SPARE: int
+
 class Formatting(Job):
     def __init__(
         self, trie: Trie, names: bytes, offsets: NDArray[np.int64], workers: int

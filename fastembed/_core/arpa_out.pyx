@@ -6,6 +6,7 @@ from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcpy
 
 from fastembed._core.job cimport Job
+from fastembed._core.keys cimport FE_INTEGER
 from fastembed._core.ngram_trie cimport FE_MOST_ORDER, Trie, fe_level, fe_prefetch
 
 cdef extern from "decimal.h" nogil:
@@ -18,6 +19,8 @@ cdef enum:
     CHUNKS_PER_WORKER = 8
     SHORT = 16  # bytes that are copied at once
     AHEAD = 8
+
+INTEGER, SPARE = FE_INTEGER, SHORT
 
 ctypedef struct Buffer:
     uint8_t *bytes
@@ -38,7 +41,7 @@ cdef uint32_t parent_of(const fe_level *level, uint32_t child) noexcept nogil:
 cdef class Formatting(Job):
     """For each stretch of n-grams: `load`, `run`, `write`.
 
-    Word i and the byte after it are names[offsets[i]:offsets[i + 1]]; 16 spare bytes end `names`.
+    `names` and `offsets` are the arrays of the keys, none of them empty, and SPARE more bytes.
     """
 
     cdef Trie trie
@@ -83,6 +86,7 @@ cdef class Formatting(Job):
         cdef const fe_level *top = levels + self.level
         cdef const int64_t *offsets = &self.offsets[0]
         cdef const uint8_t *names = &self.names[0]
+        cdef const uint8_t *name
         cdef int k, last = self.level
         cdef bint inner = last + 1 < self.trie.trie.order
         cdef int64_t node, size, needed, start = self.start + chunk * LINES, end = min(start + LINES, self.end)
@@ -109,7 +113,7 @@ cdef class Formatting(Job):
                 if words[k] >= levels.size:
                     self.damaged = True
                     return 0
-                needed += offsets[words[k] + 1] - offsets[words[k]]
+                needed += offsets[words[k] + 1] - offsets[words[k]] + 1
             if not isfinite(top.probabilities[node]) or (inner and not isfinite(top.backoffs[node])):
                 self.damaged = True
                 return 0
@@ -122,11 +126,14 @@ cdef class Formatting(Job):
             out = fe_put_float(buffer.bytes + used, top.probabilities[node]) + 1
             (out - 1)[0] = b"\t"
             for k in range(last + 1):
-                size = offsets[words[k] + 1] - offsets[words[k]]
-                memcpy(out, names + offsets[words[k]], SHORT)
+                name = names + offsets[words[k]]
+                name += name[0] == FE_INTEGER
+                size = names + offsets[words[k] + 1] - name
+                memcpy(out, name, SHORT)
                 if size > SHORT:
-                    memcpy(out, names + offsets[words[k]], size)
-                out += size
+                    memcpy(out, name, size)
+                out[size] = b" "
+                out += size + 1
             if inner:
                 (out - 1)[0] = b"\t"
                 out = fe_put_float(out, top.backoffs[node]) + 1

@@ -53,7 +53,8 @@ cdef class Extension(Job):
     """From k-grams to (k + 1)-grams: `tally`, then `deal`.
 
     K-gram s begins at places[bounds[s]:bounds[s + 1]] of the text. It is not extended by the word
-    `barrier`. Each part of the k-grams, between two `cuts`, has a bucket of its own for each word.
+    `barrier`; if that is negative, only the places are sorted. Each part of the k-grams, between
+    two `cuts`, has a bucket of its own for each word.
     """
 
     cdef const int32_t[::1] text
@@ -130,6 +131,10 @@ cdef class Extension(Job):
         cdef int64_t i
         for i in range(start, end):
             before[i] = text[places[i] - 1]
+        if barrier < 0:
+            for i in range(start, end):
+                buckets[before[i]].places += 1
+            return node
         for i in range(start, end):
             fe_prefetch(buckets + before[min(i + AHEAD, end - 1)])
             node += i == bounds[node + 1]
@@ -155,6 +160,13 @@ cdef class Extension(Job):
         cdef bint placing = self.placing
         cdef Bucket bucket
         cdef int64_t i
+        if barrier < 0:
+            for i in range(start, end):
+                fe_prefetch(buckets + before[min(i + 2 * AHEAD, end - 1)])
+                fe_prefetch_write(new_places + buckets[before[min(i + AHEAD, end - 1)]].places)
+                new_places[buckets[before[i]].places] = places[i] - 1
+                buckets[before[i]].places += 1
+            return node
         for i in range(start, end):
             fe_prefetch(buckets + before[min(i + 2 * AHEAD, end - 1)])
             bucket = buckets[before[min(i + AHEAD, end - 1)]]

@@ -1,18 +1,14 @@
 """Writing ARPA files."""
 
-import re
 from functools import partial
 
 import numpy as np
 
-from fastembed._core.arpa_out import Formatting
+from fastembed._core.arpa_out import INTEGER, SPARE, Formatting
 from fastembed._core.keys import KeyTable
 from fastembed._core.ngram_trie import Trie
 from fastembed.storage.atomic import open_output
 from fastembed.storage.paths import Path, name_of, suffixes
-
-UNWRITABLE = re.compile("[ \t\n\r\ud800-\udfff]")
-SPARE = bytes(16)
 
 
 def is_arpa(path: Path) -> bool:
@@ -28,9 +24,10 @@ def check_exportable(smoothing: str | None) -> None:
 
 
 def write_arpa(trie: Trie, path: Path, workers: int) -> None:
-    names = _names(trie.keys)
-    offsets = np.append(0, np.flatnonzero(np.frombuffer(names, np.uint8) == ord(" ")) + 1)
-    job, other = (Formatting(trie, names + SPARE, offsets, workers) for _ in range(2))
+    _check_words(trie.keys)
+    text, offsets = trie.keys.arrays()
+    names = text.tobytes() + bytes(SPARE)
+    job, other = (Formatting(trie, names, offsets, workers) for _ in range(2))
     sizes = [len(level.probabilities) for level in trie.levels]
     with open_output(path) as stream:
         header = "".join(f"ngram {k}={size}\n" for k, size in enumerate(sizes, 1))
@@ -47,18 +44,16 @@ def write_arpa(trie: Trie, path: Path, workers: int) -> None:
         stream.write(b"\n\\end\\\n")
 
 
-def _names(keys: KeyTable) -> bytes:
-    """Each word with a space after it. Integers are written in decimal."""
-    words = keys.tolist()
-    names = list(map(str, words))
-    if not all(names) or UNWRITABLE.search("".join(names)):
-        bad = next(name for name in names if not name or UNWRITABLE.search(name))
+def _check_words(keys: KeyTable) -> None:
+    text, offsets = keys.arrays()
+    wrong = (text == 32) | (text == 9) | (text == 10) | (text == 13)
+    wrong[:-1] |= (text[:-1] == 0xED) & (text[1:] >= 0xA0)  # a lone surrogate
+    holders = np.searchsorted(offsets, np.flatnonzero(wrong), "right") - 1
+    for word in keys.tolist(np.append(holders, np.flatnonzero(np.diff(offsets) == 0))[:1]):
         raise ValueError(
-            f"an ARPA file cannot hold the word {bad!r}: its words are valid Unicode, and are "
+            f"an ARPA file cannot hold the word {word!r}: its words are valid Unicode, and are "
             "not empty, and have no space, tab or line end"
         )
-    if names != words:
-        for word in words:
-            if isinstance(word, int) and keys.find(str(word)) >= 0:
-                raise ValueError(f"an ARPA file cannot tell the word {word} from the word '{word}'")
-    return " ".join([*names, ""]).encode()
+    for word in keys.tolist(np.flatnonzero(text[offsets[:-1]] == INTEGER)):
+        if keys.find(str(word)) >= 0:
+            raise ValueError(f"an ARPA file cannot tell the word {word} from the word '{word}'")

@@ -180,3 +180,11 @@ def test_what_the_format_cannot_hold_is_refused(tmp_path):
     with pytest.raises(ValueError, match="use save_arpa"):
         NgramModel(["a b"]).save(path)
     assert path.read_text() == "old"
+
+
+def test_integer_tokens_come_back_as_text(tmp_path):
+    model = NgramModel([[5, -7, "힣"], [5, 10**20]])
+    model.save_arpa(tmp_path / "m.arpa")
+    loaded = NgramModel.load_arpa(tmp_path / "m.arpa")
+    assert loaded.keys == list(map(str, model.keys))
+    assert loaded.score("5 -7 힣") == model.score([5, -7, "힣"])

@@ -5,15 +5,16 @@
 #include "best.h"
 #include "vector.h"
 
-#define ROWS 4
+#define ROWS FE_MIN(4, LANES / 2)
+#define AHEAD 3072 /* floats */
 
 static const float LAST_LANES[32] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
                                      1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
 
 /* Needs size >= LANES: the last vector overlaps the one before, and the overlap is masked. */
 FE_INLINE void scan(const float *rows, int n, int64_t stride, int size, const float *query,
-                    float *dots, float *squares) {
-    vec dot[ROWS], square[ROWS];
+                    ptrdiff_t ahead, float *dots, float *squares) {
+    vec totals[2 * ROWS], *dot = totals, *square = totals + n;
     int last = size - LANES, whole = (size - 1) / LANES * LANES;
     FE_UNROLL for (int r = 0; r < n; r++) {
         vec x = vmul(vload(rows + r * stride + last), vload(LAST_LANES + 16 - (whole - last)));
@@ -23,22 +24,22 @@ FE_INLINE void scan(const float *rows, int n, int64_t stride, int size, const fl
     for (int k = 0; k < whole; k += LANES)
         FE_UNROLL for (int r = 0; r < n; r++) {
             vec x = vload(rows + r * stride + k);
-            fe_prefetch(rows + (r + 2 * ROWS) * stride + k);
+            fe_prefetch(rows + r * stride + k + ahead);
             dot[r] = vfma(x, vload(query + k), dot[r]);
             square[r] = vfma(x, x, square[r]);
         }
-    float sums[2][LANES];
-    vstore(sums[0], vsums(dot, n));
-    vstore(sums[1], vsums(square, n));
-    FE_UNROLL for (int r = 0; r < n; r++) dots[r] = sums[0][r], squares[r] = sums[1][r];
+    float sums[LANES];
+    vstore(sums, vsums(totals, 2 * n));
+    memcpy(dots, sums, n * sizeof *sums);
+    memcpy(squares, sums + n, n * sizeof *sums);
 }
 
 void FE_NAME(fe_scan_rows)(const float *rows, int64_t n, int64_t stride, int size, const float *query,
                            float *dots, float *squares) {
     int64_t i = 0;
     if (size >= LANES) {
-        for (; i + ROWS <= n; i += ROWS) scan(rows + i * stride, ROWS, stride, size, query, dots + i, squares + i);
-        for (; i < n; i++) scan(rows + i * stride, 1, stride, size, query, dots + i, squares + i);
+        for (; i + ROWS <= n; i += ROWS) scan(rows + i * stride, ROWS, stride, size, query, AHEAD, dots + i, squares + i);
+        for (; i < n; i++) scan(rows + i * stride, 1, stride, size, query, 0, dots + i, squares + i);
     }
     for (; i < n; i++) {
         float dot = 0, square = 0;

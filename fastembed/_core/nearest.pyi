@@ -2,15 +2,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastembed._core.job import Job
+from fastembed._core.sweep import Sweep
 
-class Scan(Job):
+class Scan(Sweep):
     def __init__(
         self, rows: NDArray[np.float32], query: NDArray[np.float32], workers: int
     ) -> None: ...
     @property
     def result(self) -> NDArray[np.float32]: ...
 
-class Search(Job):
+class Search(Sweep):
     def __init__(
         self,
         queries: NDArray[np.float32],
@@ -35,6 +36,7 @@ class SparseSearch(Job):
     @property
     def heaps(self) -> NDArray[np.uint64]: ...
 
+def unit_rows(rows: NDArray[np.float32]) -> NDArray[np.float32] | None: ...
 def read_heaps(
     heaps: NDArray[np.uint64], indices: NDArray[np.int64], scores: NDArray[np.float32]
 ) -> None: ...

@@ -2,12 +2,13 @@
 """Scoring rows against a query, and keeping the best scores of many queries."""
 
 from libc.float cimport FLT_MAX
-from libc.math cimport NAN, isnan, sqrtf
+from libc.math cimport NAN, isnan, sqrt, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from fastembed._core.cpu cimport chosen_isa
 from fastembed._core.job cimport Job
+from fastembed._core.sweep cimport Sweep
 
 import numpy as np
 
@@ -31,12 +32,12 @@ cdef extern from "best.h" nogil:
                       int64_t first, int64_t n)
 
 cdef enum:
-    CHUNK_FLOATS = 1 << 20
+    CHUNK_FLOATS = 1 << 18
     BLOCK = 384  # items that stay in cache while every query meets them
     FEW_QUERIES = 6  # up to so many, a scan each beats a panel
 
 
-cdef class Scan(Job):
+cdef class Scan(Sweep):
     """Each row's dot product with `query` and with itself. Rows may have gaps between them."""
 
     cdef const float[:, :] rows
@@ -47,16 +48,15 @@ cdef class Scan(Job):
 
     def __init__(self, const float[:, :] rows not None, const float[::1] query not None, int workers):
         assert rows.shape[1] == query.shape[0] and (rows.strides[1] == 4 or rows.shape[1] <= 1 or not rows.shape[0])
-        Job.__init__(self, 1 + rows.shape[0] * rows.shape[1] // CHUNK_FLOATS, workers)
+        Sweep.__init__(self, 1 + rows.shape[0] * rows.shape[1] // CHUNK_FLOATS, workers)
         self.rows, self.query, self.isa = rows, query, chosen_isa()
         self.sums = self.result = np.empty((2, rows.shape[0]), np.float32)
 
-    cdef int work(self, int64_t chunk, int thread) noexcept nogil:
+    cdef void part(self, int64_t chunk, int thread) noexcept nogil:
         cdef int64_t first = self.rows.shape[0] * chunk // self.chunks
         cdef int64_t end = self.rows.shape[0] * (chunk + 1) // self.chunks
         fe_scan_rows(self.isa, &self.rows[first, 0], end - first, self.rows.strides[0] // 4,
                      self.query.shape[0], &self.query[0], &self.sums[0, first], &self.sums[1, first])
-        return 0
 
 
 cdef object panels_of(queries):
@@ -70,7 +70,7 @@ cdef object panels_of(queries):
     return panels
 
 
-cdef class Search(Job):
+cdef class Search(Sweep):
     """Each thread keeps a heap for each query, over its share of the items.
 
     With `chosen`, whose values are trusted, item i is row chosen[i].
@@ -94,15 +94,14 @@ cdef class Search(Job):
         if len(queries) > FEW_QUERIES:
             self.panels = panels_of(queries)
         cdef int64_t effort = self.n * rows.shape[1] * (1 + len(queries) // 32)
-        Job.__init__(self, min(1 + effort // CHUNK_FLOATS, 1 + self.n // BLOCK), min(workers, self.n // topn))
-        self.best = self.heaps = np.zeros((self.threads, len(queries), topn), np.uint64)
+        Sweep.__init__(self, min(1 + effort // CHUNK_FLOATS, 1 + self.n // BLOCK), min(workers, self.n // topn))
+        self.best = self.heaps = np.zeros((self.hands, len(queries), topn), np.uint64)
 
-    cdef int work(self, int64_t chunk, int thread) noexcept nogil:
+    cdef void part(self, int64_t chunk, int thread) noexcept nogil:
         cdef int64_t first = self.n * chunk // self.chunks, end = self.n * (chunk + 1) // self.chunks
         while first < end:
             self.search(first, min(<int64_t>BLOCK, end - first), thread)
             first += BLOCK
-        return 0
 
     cdef void scan(self, const fe_items *items, int64_t q, float *dots, float *squares) noexcept nogil:
         cdef int i, run = items.n if self.chosen is None else 1
@@ -125,7 +124,7 @@ cdef class Search(Job):
             sound &= squares[i] <= FLT_MAX
             scales[i] = <float>1 / sqrtf(squares[i] + (squares[i] == 0)) if cosine else <float>1
         if not sound:
-            self.not_finite = self.stopped = True
+            self.not_finite = True
         elif queries <= FEW_QUERIES:
             for q in range(queries):
                 if q:
@@ -133,9 +132,8 @@ cdef class Search(Job):
                 fe_offer_all(&self.best[thread, q, 0], topn, dots, scales, first, n)
         else:
             for q in range(self.panels.shape[0]):
-                if not self.stopped:
-                    fe_search_panel(self.isa, &items, &self.panels[q, 0, 0], min(<int64_t>FE_PANEL, queries - q * FE_PANEL),
-                                    &self.best[thread, q * FE_PANEL, 0], topn)
+                fe_search_panel(self.isa, &items, &self.panels[q, 0, 0], min(<int64_t>FE_PANEL, queries - q * FE_PANEL),
+                                &self.best[thread, q * FE_PANEL, 0], topn)
 
 
 cdef class Lists:
@@ -205,10 +203,30 @@ cdef class SparseSearch(Job):
 
 def read_heaps(heaps, int64_t[:, ::1] indices not None, float[:, ::1] scores not None):
     """Merge the threads' heaps, and write each query's items and scores, best first."""
-    cdef const uint64_t[:, ::1] entries = np.sort(np.concatenate(heaps, axis=1))
+    merged = heaps.transpose(1, 0, 2).reshape(indices.shape[0], -1)
+    merged.sort()
+    cdef const uint64_t[:, :] entries = merged
     cdef int64_t q, i, last = entries.shape[1] - 1
     assert entries.shape[0] == indices.shape[0] == scores.shape[0] and last + 1 >= indices.shape[1] == scores.shape[1]
     for q in range(indices.shape[0]):
         for i in range(indices.shape[1]):
             indices[q, i] = <uint32_t>~entries[q, last - i]
             scores[q, i] = fe_entry_score(entries[q, last - i])
+
+
+def unit_rows(const float[:, :] rows not None):
+    """Each row at length 1, or at 0 as it was; None if a row's sum of squares is not a finite float32."""
+    result = np.empty((rows.shape[0], rows.shape[1]), np.float32)
+    cdef float[:, ::1] copies = result
+    cdef int64_t i, k, size = rows.shape[1]
+    cdef double even, odd, scale
+    for i in range(rows.shape[0]):
+        even = odd = 0
+        for k in range(size):
+            even, odd = odd, even + <double>rows[i, k] * rows[i, k]
+        if not even + odd <= FLT_MAX:
+            return None
+        scale = 1 / sqrt(even + odd) if even + odd else 1
+        for k in range(size):
+            copies[i, k] = <float>(rows[i, k] * scale)
+    return result

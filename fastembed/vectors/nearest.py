@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastembed._core.nearest import Lists, Scan, Search, SparseSearch, read_heaps
+from fastembed._core.nearest import Lists, Scan, Search, SparseSearch, read_heaps, unit_rows
 from fastembed.runtime.checks import all_finite, one_of, whole
 from fastembed.runtime.resources import usable_cores, worker_count
 
@@ -17,6 +17,7 @@ Searcher = Callable[[Any], NDArray[np.uint64]]
 
 MOST_ITEMS = 2**31 - 1
 BATCH_FLOATS = 1 << 19  # queries, with their heaps, that are searched for at once
+SMALL = 1 << 16
 NOT_FINITE = "a vector holds NaN or infinity, or is too long for float32"
 
 
@@ -46,7 +47,8 @@ def nearest(
     (count, size), wanted = items.shape, queries.shape[0]
     if queries.shape[1] != size or not size:
         raise ValueError(f"queries have {queries.shape[1]} dimensions, and items {size}")
-    whole("the number of items or dimensions", max(count, size), 0, MOST_ITEMS)
+    if max(count, size) > MOST_ITEMS:
+        raise ValueError(f"items may have up to {MOST_ITEMS:,} rows and columns, not {items.shape}")
     chosen = None if allow is None else _chosen(allow, count)
     topn = min(whole("topn", topn, 0), count if chosen is None else len(chosen))
     indices, scores = np.empty((wanted, topn), np.int64), np.empty((wanted, topn), np.float32)
@@ -57,7 +59,7 @@ def nearest(
     for start in range(0, wanted, step):
         part = slice(start, start + step)
         read_heaps(search(queries[part]), indices[part], scores[part])
-    return indices if chosen is None else chosen[indices], finite(scores)
+    return indices if chosen is None else chosen[indices], scores if cosine else finite(scores)
 
 
 def _chosen(allow: ArrayLike, count: int) -> Indices:
@@ -84,7 +86,7 @@ def _searcher(
         job = Search(
             np.ascontiguousarray(units if cosine else rows), items, chosen, cosine, topn, threads
         )
-        job.run()
+        job.sweep()
         if job.not_finite:
             raise ValueError(NOT_FINITE)
         return job.heaps
@@ -147,14 +149,16 @@ def lengths(items: Floats) -> Floats:
 
 def _scan(query: Floats, items: Floats) -> Floats:
     scan = Scan(items, np.ascontiguousarray(query), usable_cores())
-    scan.run()
+    scan.sweep()
     return finite(scan.result)
 
 
 def unit(vectors: Floats) -> Floats:
     """Each vector at length 1; a zero vector stays zero."""
-    squares = finite(np.einsum("...i,...i->...", vectors, vectors))
-    return np.asarray(vectors / _norms(squares)[..., None])
+    rows = np.asarray(vectors, np.float32)
+    if (units := unit_rows(rows if rows.ndim == 2 else rows[None])) is None:
+        raise ValueError(NOT_FINITE)
+    return units if rows.ndim == 2 else units[0]
 
 
 def _norms(squares: Floats) -> Floats:
@@ -162,7 +166,7 @@ def _norms(squares: Floats) -> Floats:
 
 
 def finite(values: Floats) -> Floats:
-    if not all_finite(values):
+    if not (np.isfinite(values).all() if values.size < SMALL else all_finite(values)):
         raise ValueError(NOT_FINITE)
     return values
 

@@ -103,7 +103,7 @@ def _axes(
 def _draw(scene: Scene, axes: "Axes") -> None:
     axes.scatter(scene.points[:, 0], scene.points[:, 1], s=9, color=BLUE, linewidths=0)
     axes.set(xticks=[], yticks=[], title=scene.caption)
-    axes.margins(0.08)
+    axes.margins(0.08 if len(scene.labels) > 40 else 0.15)
     axes.autoscale_view()
     for start, end in scene.arrows:
         style = {"arrowstyle": "->", "color": ORANGE, "linewidth": 1.2}

@@ -152,7 +152,7 @@ class VectorStore(Saved):
         vector = self._matrix()[self._index.row(key)]
         # The sum of squares is the quickest test for NaN and infinity.
         vector = unit(vector) if norm or not vector.dot(vector) < np.inf else vector.copy()
-        vector.flags.writeable = False
+        vector.setflags(False)
         return vector
 
     def __getitem__(self, keys: Key | Iterable[Key]) -> Floats:

@@ -30,32 +30,21 @@ FE_INLINE float fe_bar(const uint64_t *heap, int64_t next) {
     return fe_entry_score(wins_tie ? heap[0] - below : heap[0]);
 }
 
+static inline void fe_replace_worst(uint64_t *heap, int64_t size, uint64_t entry) {
+    int64_t at = 0;
+    for (int64_t child = 1; child < size; at = child, child = 2 * child + 1) {
+        child += child + 1 < size && heap[child + 1] < heap[child];
+        if (heap[child] > entry) break;
+        heap[at] = heap[child];
+    }
+    heap[at] = entry;
+}
+
 /* Returns the bar for the items after this one. */
 static inline float fe_offer(uint64_t *heap, int64_t size, float score, int64_t item) {
     uint64_t entry = fe_entry(score, item);
-    if (entry > heap[0]) {
-        int64_t at = 0;
-        for (int64_t child = 1; child < size; at = child, child = 2 * child + 1) {
-            child += child + 1 < size && heap[child + 1] < heap[child];
-            if (heap[child] > entry) break;
-            heap[at] = heap[child];
-        }
-        heap[at] = entry;
-    }
+    if (entry > heap[0]) fe_replace_worst(heap, size, entry);
     return fe_bar(heap, item + 1);
-}
-
-/* Offers items first, first + 1, ... with the scores dots[i] * scales[i]. */
-static inline void fe_offer_all(uint64_t *heap, int64_t size, const float *dots, const float *scales,
-                                int64_t first, int64_t n) {
-    float bar = fe_bar(heap, first);
-    for (int64_t start = 0; start < n; start += 32) {
-        int64_t end = FE_MIN(start + 32, n);
-        int any = 0;
-        for (int64_t i = start; i < end; i++) any |= dots[i] * scales[i] > bar; /* vectorised */
-        for (int64_t i = start; any && i < end; i++)
-            if (dots[i] * scales[i] > bar) bar = fe_offer(heap, size, dots[i] * scales[i], first + i);
-    }
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "similarity.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "best.h"
@@ -46,6 +47,26 @@ void FE_NAME(fe_scan_rows)(const float *rows, int64_t n, int64_t stride, int siz
         for (const float *x = rows + i * stride, *q = query; q < query + size; x++, q++)
             dot += *x * *q, square += *x * *x;
         dots[i] = dot, squares[i] = square;
+    }
+}
+
+int FE_NAME(fe_scales)(const float *squares, int n, int cosine, float *scales) {
+    int sound = 1;
+    for (int i = 0; i < n; i++) {
+        sound &= squares[i] <= FLT_MAX;
+        scales[i] = cosine & (squares[i] != 0) ? squares[i] : 1;
+    }
+    for (int i = 0; i < n; i++) scales[i] = 1 / sqrtf(scales[i]); /* apart, so that both vectorise */
+    return sound;
+}
+
+void FE_NAME(fe_offer_all)(uint64_t *heap, int64_t topn, const float *dots, const float *scales,
+                           int64_t first, int64_t n) {
+    float bar = fe_bar(heap, first);
+    for (int64_t start = 0; start < n; start += LANES) {
+        if (start + LANES <= n && !vany_less(vset(bar), vmul(vload(dots + start), vload(scales + start)))) continue;
+        for (int64_t i = start; i < FE_MIN(start + LANES, n); i++)
+            if (dots[i] * scales[i] > bar) bar = fe_offer(heap, topn, dots[i] * scales[i], first + i);
     }
 }
 

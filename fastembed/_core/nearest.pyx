@@ -2,7 +2,7 @@
 """Scoring rows against a query, and keeping the best scores of many queries."""
 
 from libc.float cimport FLT_MAX
-from libc.math cimport NAN, isnan, sqrt, sqrtf
+from libc.math cimport NAN, isnan, sqrt
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
@@ -15,6 +15,9 @@ import numpy as np
 cdef extern from "similarity.h" nogil:
     void fe_scan_rows(int isa, const float *rows, int64_t n, int64_t stride, int size,
                       const float *query, float *dots, float *squares)
+    bint fe_scales(int isa, const float *squares, int n, bint cosine, float *scales)
+    void fe_offer_all(int isa, uint64_t *heap, int64_t topn, const float *dots, const float *scales,
+                      int64_t first, int64_t n)
     enum: FE_PANEL
     ctypedef struct fe_items:
         const float **rows
@@ -27,9 +30,8 @@ cdef extern from "similarity.h" nogil:
 cdef extern from "best.h" nogil:
     uint64_t fe_entry(float score, int64_t item)
     float fe_entry_score(uint64_t entry)
+    void fe_replace_worst(uint64_t *heap, int64_t size, uint64_t entry)
     void fe_offer(uint64_t *heap, int64_t size, float score, int64_t item)
-    void fe_offer_all(uint64_t *heap, int64_t size, const float *dots, const float *scales,
-                      int64_t first, int64_t n)
 
 cdef enum:
     CHUNK_FLOATS = 1 << 18
@@ -116,20 +118,17 @@ cdef class Search(Sweep):
         cdef float scales[BLOCK]
         cdef fe_items items = fe_items(&rows[0], &scales[0], first, n, self.rows.shape[1])
         cdef int64_t q, queries = self.queries.shape[0], topn = self.best.shape[2]
-        cdef int i, sound = 1, cosine = self.cosine
-        for i in range(n):
+        cdef int i
+        for i in range(n if queries > FEW_QUERIES or self.chosen is not None else 1):
             rows[i] = &self.rows[first + i if self.chosen is None else self.chosen[first + i], 0]
         self.scan(&items, 0, dots, squares)
-        for i in range(n):
-            sound &= squares[i] <= FLT_MAX
-            scales[i] = <float>1 / sqrtf(squares[i] + (squares[i] == 0)) if cosine else <float>1
-        if not sound:
+        if not fe_scales(self.isa, squares, n, self.cosine, scales):
             self.not_finite = True
         elif queries <= FEW_QUERIES:
             for q in range(queries):
                 if q:
                     self.scan(&items, q, dots, squares)
-                fe_offer_all(&self.best[thread, q, 0], topn, dots, scales, first, n)
+                fe_offer_all(self.isa, &self.best[thread, q, 0], topn, dots, scales, first, n)
         else:
             for q in range(self.panels.shape[0]):
                 fe_search_panel(self.isa, &items, &self.panels[q, 0, 0], min(<int64_t>FE_PANEL, queries - q * FE_PANEL),
@@ -155,12 +154,13 @@ cdef class SparseSearch(Job):
     cdef Lists queries, postings
     cdef const float[::1] scales
     cdef float[:, ::1] dots
+    cdef int isa
     cdef uint64_t[:, :, ::1] best
     cdef readonly object heaps
 
     def __init__(self, Lists queries not None, Lists postings not None, scales, int64_t topn, int workers):
         assert topn > 0
-        self.queries, self.postings, self.scales = queries, postings, scales
+        self.queries, self.postings, self.scales, self.isa = queries, postings, scales, chosen_isa()
         Job.__init__(self, queries.starts.shape[0] - 1, workers)
         self.dots = np.zeros((self.threads, len(scales) + 16), np.float32)
         self.best = self.heaps = np.zeros((1, self.chunks, topn), np.uint64)
@@ -181,7 +181,7 @@ cdef class SparseSearch(Job):
             for i in range(starts[features[f]], starts[features[f] + 1]):
                 dots[items[i]] += weight * values[i]
         if 16 * touched > n:
-            fe_offer_all(heap, topn, dots, &self.scales[0], 0, n)
+            fe_offer_all(self.isa, heap, topn, dots, &self.scales[0], 0, n)
             memset(dots, 0, 4 * n)
             return 0
         # Few items share a feature with the query, so only they are visited. NaN marks them.
@@ -201,17 +201,20 @@ cdef class SparseSearch(Job):
         return 0
 
 
-def read_heaps(heaps, int64_t[:, ::1] indices not None, float[:, ::1] scores not None):
+def read_heaps(uint64_t[:, :, ::1] heaps not None, int64_t[:, ::1] indices not None, float[:, ::1] scores not None):
     """Merge the threads' heaps, and write each query's items and scores, best first."""
-    merged = heaps.transpose(1, 0, 2).reshape(indices.shape[0], -1)
-    merged.sort()
-    cdef const uint64_t[:, :] entries = merged
-    cdef int64_t q, i, last = entries.shape[1] - 1
-    assert entries.shape[0] == indices.shape[0] == scores.shape[0] and last + 1 >= indices.shape[1] == scores.shape[1]
-    for q in range(indices.shape[0]):
-        for i in range(indices.shape[1]):
-            indices[q, i] = <uint32_t>~entries[q, last - i]
-            scores[q, i] = fe_entry_score(entries[q, last - i])
+    cdef int64_t q, thread, i, topn = heaps.shape[2]
+    cdef uint64_t *heap
+    assert heaps.shape[1] == indices.shape[0] == scores.shape[0] and topn == indices.shape[1] == scores.shape[1]
+    for q in range(heaps.shape[1]):
+        heap = &heaps[0, q, 0]
+        for thread in range(1, heaps.shape[0]):
+            for i in range(topn):
+                if heaps[thread, q, i] > heap[0]:
+                    fe_replace_worst(heap, topn, heaps[thread, q, i])
+        for i in range(topn - 1, -1, -1):
+            indices[q, i], scores[q, i] = <uint32_t>~heap[0], fe_entry_score(heap[0])
+            fe_replace_worst(heap, i, heap[i])
 
 
 def unit_rows(const float[:, :] rows not None):

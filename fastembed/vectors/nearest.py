@@ -1,14 +1,16 @@
 """Nearest neighbours, exactly, without ever holding every score of every query."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastembed._core.nearest import Lists, Scan, Search, SparseSearch, read_heaps, unit_rows
+from fastembed._core.sparse_scan import SparseScan
 from fastembed.runtime.checks import all_finite, one_of, whole
-from fastembed.runtime.resources import usable_cores, worker_count
+from fastembed.runtime.resources import worker_count
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
@@ -17,6 +19,7 @@ Searcher = Callable[[Any], NDArray[np.uint64]]
 
 MOST_ITEMS = 2**31 - 1
 BATCH_FLOATS = 1 << 19  # queries, with their heaps, that are searched for at once
+FEW_SPARSE_QUERIES = 5  # up to so many, a scan each beats indexing the items by column
 SMALL = 1 << 16
 NOT_FINITE = "a vector holds NaN or infinity, or is too long for float32"
 
@@ -97,28 +100,30 @@ def _searcher(
 def _sparse_searcher(
     items: Any, chosen: Indices | None, cosine: bool, topn: int, threads: int
 ) -> Searcher:
-    columns = (items if chosen is None else items[chosen]).tocsc()
-    columns.sum_duplicates()
-    scales, postings = _scales(columns, columns.indices, cosine), Lists(columns)
+    items = items if chosen is None else items[chosen]
+
+    def scales_of(rows: Any) -> Floats:
+        squares = _scan(np.zeros(rows.shape[1], np.float32), rows, threads)[1]
+        return np.reciprocal(_norms(squares)) if cosine else np.ones_like(squares)
+
+    @cache
+    def by_column() -> tuple[Lists, Floats]:
+        return Lists(items.tocsc()), scales_of(items)
+
+    def scan(query: Any) -> NDArray[np.uint64]:
+        scores = scores_of(query.toarray()[0], items, cosine, threads)
+        return _searcher(scores[:, None], None, False, topn, 1)(np.ones((1, 1), np.float32))
 
     def search(queries: Any) -> NDArray[np.uint64]:
+        if queries.shape[0] <= FEW_SPARSE_QUERIES:
+            return np.hstack([scan(queries[q : q + 1]) for q in range(queries.shape[0])])
         rows = queries.copy()
-        rows.sum_duplicates()
-        owners = np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
-        rows.data *= _scales(rows, owners, cosine)[owners]
-        job = SparseSearch(Lists(rows), postings, scales, topn, threads)
+        rows.data *= np.repeat(scales_of(rows), np.diff(rows.indptr))
+        job = SparseSearch(Lists(rows), *by_column(), topn, threads)
         job.run()
         return job.heaps
 
     return search
-
-
-def _scales(matrix: Any, owners: np.ndarray, cosine: bool) -> Floats:
-    """What to multiply each row by, given the row of each stored value."""
-    with np.errstate(over="ignore"):
-        sums = np.bincount(owners, np.square(matrix.data), matrix.shape[0])
-        squares = finite(sums.astype(np.float32))
-    return np.reciprocal(_norms(squares)) if cosine else np.ones_like(squares)
 
 
 def _is_sparse(matrix: object) -> bool:
@@ -136,9 +141,9 @@ def _as_csr(name: str, matrix: Any) -> Any:
     )
 
 
-def scores_of(query: Floats, items: Floats, cosine: bool = True) -> Floats:
+def scores_of(query: Floats, items: Any, cosine: bool = True, workers: int | None = None) -> Floats:
     """The score of every item."""
-    dots, squares = _scan(unit(query) if cosine else query, items)
+    dots, squares = _scan(unit(query) if cosine else query, items, workers)
     return np.asarray(dots / _norms(squares) if cosine else dots)
 
 
@@ -147,8 +152,9 @@ def lengths(items: Floats) -> Floats:
     return np.asarray(np.sqrt(_scan(np.zeros(items.shape[1], np.float32), items)[1]))
 
 
-def _scan(query: Floats, items: Floats) -> Floats:
-    scan = Scan(items, np.ascontiguousarray(query), usable_cores())
+def _scan(query: Floats, items: Any, workers: int | None = None) -> Floats:
+    kind = SparseScan if _is_sparse(items) else Scan
+    scan = kind(items, np.ascontiguousarray(query), worker_count(workers))
     scan.sweep()
     return finite(scan.result)
 

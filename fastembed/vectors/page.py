@@ -19,7 +19,8 @@ h1 { margin: 0 0 0 auto; font: inherit; color: #566070; }
 input, button { font: inherit; padding: 5px 10px; }
 main { position: relative; flex: 1; overflow: hidden; touch-action: none; }
 canvas { position: absolute; width: 100%; height: 100%; cursor: grab; }
-span { position: absolute; white-space: pre; padding: 0 2px; unicode-bidi: isolate; }
+span { position: absolute; white-space: pre; padding: 0 2px; unicode-bidi: isolate;
+  text-shadow: 0 0 3px #fff, 0 0 3px #fff, 0 0 3px #fff; }
 .crowded { visibility: hidden; }
 .found { background: #ffe38a; border-radius: 3px; }
 """

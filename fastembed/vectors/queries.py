@@ -53,7 +53,7 @@ def vectors_of(store: VectorStore, terms: Iterable[Any], norm: bool) -> tuple[Fl
                 )
             given[len(rows)] = term
         rows.append(-1 if isinstance(term, np.ndarray) else store._index.row(term))
-    vectors = store._matrix()[[row for row in rows if row >= 0]]
+    vectors = store._matrix()[[row for row in rows if row >= 0] if given else rows]
     vectors = unit(vectors) if norm else finite(vectors)
     if given:
         known, vectors = vectors, np.empty((len(rows), store.vector_size), np.float32)
@@ -72,7 +72,9 @@ def combine(store: VectorStore, questions: list[Weighted]) -> tuple[Floats, list
     if not all(questions):
         raise ValueError("most_similar needs a positive or a negative key")
     vectors, rows = vectors_of(store, (term for terms in questions for term, _ in terms), True)
-    vectors *= np.array([[weight] for terms in questions for _, weight in terms], np.float32)
+    weights = [weight for terms in questions for _, weight in terms]
+    if set(weights) != {1}:
+        vectors *= np.array(weights, np.float32)[:, None]
     starts, named, at = [], [], 0
     for terms in questions:
         starts.append(at)

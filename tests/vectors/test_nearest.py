@@ -78,8 +78,10 @@ def test_sparse_cosine_equals_scikit_learn_and_leaves_its_input_alone():
     items = sparse.random(300, 500, 0.02, "csr", np.float32, random_state=0)
     halves = np.repeat(items.data / 2, 2), np.repeat(items.indices, 2), items.indptr * 2
     repeated = sparse.csr_matrix(halves, items.shape)
-    _, scores = fe.nearest(repeated, repeated, 4)
-    np.testing.assert_allclose(scores, -np.sort(-cosine_similarity(items))[:, :4], atol=1e-6)
+    expected = -np.sort(-cosine_similarity(items))[:, :4]
+    for count in (2, 300):
+        _, scores = fe.nearest(repeated[:count], repeated, 4)
+        np.testing.assert_allclose(scores, expected[:count], atol=1e-6)
     np.testing.assert_equal(repeated.data, np.repeat(items.data / 2, 2))
 
 

@@ -5,6 +5,8 @@
 #include "dispatch.h"
 
 #define FE_STRANDS 16 /* tokens that are drawn side by side */
+#define FE_FEW_TOPICS 192
+#define FE_SPAN 64 /* for more topics than that, a stride should be a multiple of this */
 
 typedef struct {
     int32_t document, word, topic;

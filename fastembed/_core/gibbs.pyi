@@ -5,6 +5,8 @@ from fastembed._core.job import Job
 
 STRANDS: int
 
+def topic_stride(topics: int) -> int: ...
+
 class Deal(Job):
     def __init__(
         self,

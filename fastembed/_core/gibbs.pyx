@@ -15,7 +15,7 @@ cdef extern from "random.h" nogil:
 
 cdef extern from "topics.h" nogil:
     enum:
-        FE_STRANDS
+        FE_STRANDS, FE_FEW_TOPICS, FE_SPAN, FE_LINE
     ctypedef struct fe_token:
         int32_t document, word, topic
     ctypedef struct fe_gibbs:
@@ -35,6 +35,12 @@ cdef enum:
     SMALL = 64  # counts below this are tallied in a table
 
 STRANDS = FE_STRANDS
+
+
+def topic_stride(int topics):
+    """The length of a padded row."""
+    cdef int unit = FE_SPAN if topics > FE_FEW_TOPICS else FE_LINE // 4
+    return (topics + unit - 1) // unit * unit
 
 
 cdef class Deal(Job):

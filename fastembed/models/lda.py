@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from fastembed._core.gibbs import topic_stride
 from fastembed._core.mixture import Infer
 from fastembed.models.topic_input import StopWords
 from fastembed.models.topic_model import Documents, Seed, TopicModel
@@ -22,7 +23,7 @@ from fastembed.text.vocabulary import Key
 from fastembed.training.dirichlet import LEAST_PRIOR, MOST_PRIOR, Doubles
 from fastembed.training.gibbs import padded
 from fastembed.training.topic_run import TopicSettings, fit_topics
-from fastembed.training.weights import stride_for, zeros
+from fastembed.training.weights import zeros
 
 logger = logging.getLogger(__name__)
 
@@ -127,7 +128,7 @@ class LDA(TopicModel):
         occurs = np.zeros(self.components_.shape[1], np.bool_)
         occurs[counts.indices] = True
         used = np.flatnonzero(occurs)
-        rows = zeros(len(used), stride_for(topics))
+        rows = zeros(len(used), topic_stride(topics))
         rows[:, :topics] = self.components_.T[used] / self._topic_scales()
         if not ((rows[:, :topics] > 0).all() and alpha.shape == (topics,) and (alpha > 0).all()):
             raise ValueError("components_ and doc_topic_prior_ must be above 0 for every topic")

@@ -10,19 +10,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastembed._core.gibbs import STRANDS, CountDocuments, Deal, Round
+from fastembed._core.gibbs import STRANDS, CountDocuments, Deal, Round, topic_stride
 from fastembed.runtime.resources import usable_memory
 from fastembed.training.dirichlet import Counts, Doubles, Sizes
-from fastembed.training.weights import stride_for, zeros
+from fastembed.training.weights import zeros
 
 BLOCK_BYTES = 1 << 18
+BLOCK_ROWS = 512  # at least, since each block fetches its words' rows anew
 LEAST_BUCKET = 2048  # tokens; in fewer, strands would often meet in a row
 LEAST_SHARE = 20_000  # tokens that pay for starting a thread in a round
 
 
 def padded(values: Doubles, fill: float = 0) -> NDArray[np.float32]:
     """A row for a kernel."""
-    row: NDArray[np.float32] = zeros(1, stride_for(len(values)))[0]
+    row: NDArray[np.float32] = zeros(1, topic_stride(len(values)))[0]
     row[: len(values)], row[len(values) :] = values, fill
     return row
 
@@ -46,7 +47,7 @@ def _document_blocks(lengths: NDArray[np.int64], blocks: int) -> NDArray[np.int3
 
 
 def _check_memory(rows: int, topics: int, tokens: int) -> None:
-    needed, usable = 4 * rows * stride_for(topics) + 12 * tokens, usable_memory()
+    needed, usable = 4 * rows * topic_stride(topics) + 12 * tokens, usable_memory()
     if needed > usable:
         raise MemoryError(
             f"{topics:,} topics for {tokens:,} tokens need {needed / 1e9:,.1f} GB, and this "
@@ -66,7 +67,7 @@ class Sampler:
         self._sizes, self.n_tokens = Sizes(self._lengths), int(self._lengths.sum())
         if max(self._lengths.max(), self._frequencies.max()) >= 2**31:
             raise ValueError("a word or a document has over 2,147,483,647 tokens: fit on a sample")
-        topics, stride = len(alpha), stride_for(len(alpha))
+        topics, stride = len(alpha), topic_stride(len(alpha))
         _check_memory(len(self._lengths) + 4 * len(self._frequencies), topics, self.n_tokens)
         self._groups = max(1, min(workers, int((self.n_tokens / LEAST_SHARE) ** 0.5)))
         self._by_document, self._by_word = (_counters(rows, stride) for rows in matrix.shape)
@@ -88,7 +89,8 @@ class Sampler:
     def _deal(self, columns: Any) -> NDArray[np.int64]:
         """Fills the tokens and the counts, and returns where each bucket starts and ends."""
         groups = self._groups
-        fitting = -(-self._by_document.nbytes // (BLOCK_BYTES * groups))
+        rows = max(BLOCK_ROWS, BLOCK_BYTES // self._by_document[0].nbytes)
+        fitting = -(-len(self._lengths) // (rows * groups))
         blocks = groups * max(1, min(fitting, self.n_tokens // (LEAST_BUCKET * groups**2)))
         layout = (
             columns.indptr.astype(np.int64, copy=False),

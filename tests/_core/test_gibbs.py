@@ -73,7 +73,7 @@ def test_the_chain_visits_states_as_the_exact_posterior_does():
     st.integers(1, 5),
 )  # fmt: skip
 def test_every_count_agrees_with_the_tokens(monkeypatch, counts, k, workers):
-    for name in ("LEAST_SHARE", "LEAST_BUCKET", "BLOCK_BYTES"):
+    for name in ("LEAST_SHARE", "LEAST_BUCKET", "BLOCK_BYTES", "BLOCK_ROWS"):
         monkeypatch.setattr(gibbs, name, 4)
     sampler = Sampler(sparse.csr_array(counts), np.ones(k), 0.1, np.random.default_rng(0), workers)
     for _ in range(3):

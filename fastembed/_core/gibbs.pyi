@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,25 +29,25 @@ class CountDocuments(Job):
         self, tokens: NDArray[np.int32], buckets: NDArray[np.int64], by_document: NDArray[np.int32]
     ) -> None: ...
 
-class Round(Job):
+class Sweeps(Job):
     def __init__(
         self,
         tokens: NDArray[np.int32],
         buckets: NDArray[np.int64],
         by_document: NDArray[np.int32],
         by_word: NDArray[np.int32],
+        totals: NDArray[np.int64],
         own: NDArray[np.int32],
-        topics: int,
         strands: int,
     ) -> None: ...
     def draw(
         self,
-        turn: int,
+        sweeps: int,
         alpha: NDArray[np.float32],
         beta: float,
-        totals: NDArray[np.float32],
         seed: int,
-    ) -> float: ...
+        report: Callable[[float], None] | None = None,
+    ) -> NDArray[np.float64]: ...
 
 class Tally(Job):
     def __init__(

@@ -1,8 +1,11 @@
 # distutils: sources = csrc/kernels/gibbs.c
 """The LDA sampler's loops. `training.gibbs` makes the arrays, and says how they fit."""
 
+from cpython.pythread cimport (
+    WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock,
+    PyThread_release_lock, PyThread_type_lock,
+)
 from libc.stdint cimport int32_t, int64_t, uint64_t
-from libc.string cimport memset
 
 from fastembed._core.cpu cimport chosen_isa
 from fastembed._core.job cimport Job
@@ -28,6 +31,7 @@ cdef extern from "topics.h" nogil:
         float beta
         float *scratch
         uint64_t seed
+    void fe_yield()
     double fe_resample(int isa, const fe_gibbs *state, fe_token *tokens, int64_t n, int strands)
 
 cdef enum:
@@ -101,57 +105,96 @@ cdef class CountDocuments(Job):
         return 0
 
 
-cdef class Round(Job):
-    """Of G threads, number i takes the blocks i, i + G, ... and the words of group i + `turn`.
+cdef class Sweeps(Job):
+    """Of the G tiles in round r, number i has the blocks i, i + G, ... and the words of group i + r.
 
-    `buckets[group, block]` is a start and an end in `tokens`. `own[i]` has STRANDS + 2 rows for
-    thread i, and the first receives its changes to the topics' totals.
+    A round is too short to pay for starting threads, so they stay and take tiles in turn; whoever
+    ends a round brings `totals` up to date. `buckets[group, block]` is a start and an end in
+    `tokens`, and `own[i]` has at least STRANDS + 2 rows for tile i.
     """
 
     cdef int32_t[:, ::1] tokens, by_document, by_word
     cdef const int64_t[:, :, ::1] buckets
     cdef int32_t[:, :, ::1] own
-    cdef const float[::1] alpha, totals
-    cdef double[::1] sums
-    cdef float beta
-    cdef int topics, strands, turn, isa
+    cdef int64_t[::1] totals
+    cdef const float[::1] alpha
+    cdef float[::1] divisors
+    cdef double[:, ::1] sums
+    cdef double beta
+    cdef int strands, isa
     cdef uint64_t seed
+    cdef int64_t groups, finished
+    cdef volatile int64_t taken, round
+    cdef PyThread_type_lock lock
 
-    def __init__(self, tokens, buckets, by_document, by_word, own, int topics, int strands):
+    def __init__(self, tokens, buckets, by_document, by_word, totals, own, int strands):
         # A job of one chunk would run in the caller's thread, deaf to Ctrl-C.
-        Job.__init__(self, max(len(buckets), 1 + (len(tokens) * topics > PIECE)), len(buckets))
+        Job.__init__(self, max(len(buckets), 1 + (len(tokens) * len(totals) > PIECE // 16)), len(buckets))
         self.tokens, self.buckets, self.by_document, self.by_word = tokens, buckets, by_document, by_word
-        self.own, self.topics, self.strands, self.isa = own, topics, strands, chosen_isa()
+        self.totals, self.own, self.strands, self.groups = totals, own, strands, len(buckets)
+        self.divisors, self.isa = np.ones(own.shape[2], np.float32), chosen_isa()
+        self.lock = PyThread_allocate_lock()
+        if self.lock == NULL:
+            raise MemoryError
 
-    def draw(self, int turn, alpha, float beta, totals, uint64_t seed):
-        """Returns the sum of the logarithms of the draws' normalisers."""
-        self.turn, self.alpha, self.beta, self.totals, self.seed = turn, alpha, beta, totals, seed
-        self.sums = sums = np.zeros(self.chunks)
-        self.run()
-        return float(sums.sum())
+    def __dealloc__(self):
+        if self.lock != NULL:
+            PyThread_free_lock(self.lock)
+
+    def draw(self, int64_t sweeps, alpha, double beta, uint64_t seed, report=None):
+        """For each sweep, the sum of the logarithms of its draws' normalisers."""
+        self.alpha, self.beta, self.seed = alpha, beta, seed
+        self.sums = sums = np.zeros((sweeps * self.groups, self.groups))
+        self.taken = self.finished = self.round = 0
+        self.gather()
+        self.run(report and (lambda _: report(<double>self.round / len(sums))))
+        return sums.reshape(sweeps, -1).sum(axis=1)
+
+    cdef void gather(self) noexcept nogil:
+        cdef int64_t tile, k
+        for k in range(self.totals.shape[0]):
+            for tile in range(self.groups):
+                self.totals[k] += self.own[tile, 0, k]
+                self.own[tile, 0, k] = 0
+            self.divisors[k] = self.totals[k] + self.beta * self.by_word.shape[0]
 
     cdef int work(self, int64_t chunk, int thread) noexcept nogil:
-        cdef int64_t groups = self.buckets.shape[0], group = (chunk + self.turn) % groups
-        cdef int64_t block = chunk, start, n
-        if chunk >= groups:
-            return 0
+        cdef int64_t ticket
+        while self.round < self.sums.shape[0] and not self.stopped:
+            if self.taken == (self.round + 1) * self.groups:
+                fe_yield()
+                continue
+            PyThread_acquire_lock(self.lock, WAIT_LOCK)
+            ticket = self.taken
+            if ticket < min(self.round + 1, self.sums.shape[0]) * self.groups:
+                self.taken += 1
+                PyThread_release_lock(self.lock)
+                self.sample(ticket // self.groups, ticket % self.groups)
+                PyThread_acquire_lock(self.lock, WAIT_LOCK)
+                self.finished += 1
+                if self.finished % self.groups == 0:
+                    self.gather()
+                    self.round += 1
+            PyThread_release_lock(self.lock)
+        return 0
+
+    cdef void sample(self, int64_t round, int64_t tile) noexcept nogil:
+        cdef int64_t group = (tile + round) % self.groups, block = tile, start, n
         cdef fe_gibbs state = fe_gibbs(
-            self.topics, self.alpha.shape[0], &self.by_document[0, 0], &self.by_word[0, 0],
-            &self.own[chunk, 0, 0], &self.totals[0], &self.alpha[0], self.beta,
-            <float *>&self.own[chunk, 1, 0], 0,
+            self.totals.shape[0], self.alpha.shape[0], &self.by_document[0, 0], &self.by_word[0, 0],
+            &self.own[tile, 0, 0], &self.divisors[0], &self.alpha[0], self.beta,
+            <float *>&self.own[tile, 1, 0], 0,
         )
-        memset(state.change, 0, state.stride * sizeof(int32_t))
         while block < self.buckets.shape[1]:
             start = self.buckets[group, block, 0]
             while start < self.buckets[group, block, 1] and not self.stopped:
                 n = min(self.buckets[group, block, 1] - start, PIECE // state.stride)
-                state.seed = fe_random_at(self.seed, start)
-                self.sums[chunk] += fe_resample(
+                state.seed = fe_random_at(fe_random_at(self.seed, round), start)
+                self.sums[round, tile] += fe_resample(
                     self.isa, &state, <fe_token *>&self.tokens[start, 0], n, self.strands
                 )
                 start += n
-            block += groups
-        return 0
+            block += self.groups
 
 
 cdef class Tally(Job):

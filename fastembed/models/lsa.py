@@ -24,6 +24,16 @@ from fastembed.vectors.keyed import KeyedVectors
 FIGURES = ("singular_values_", "explained_variance_", "explained_variance_ratio_")
 
 
+def _variances(matrix: Any) -> np.ndarray:
+    """Of each column. A dense matrix goes by blocks, since `var` would copy it."""
+    if sparse.issparse(matrix):
+        return np.asarray(mean_variance_axis(matrix, 0)[1])
+    mean = matrix.mean(axis=0, dtype=np.float64)
+    blocks = (block - mean for block in np.array_split(matrix, 1 + (matrix.size >> 16)))
+    squares = sum(np.einsum("ij,ij->j", block, block) for block in blocks)
+    return np.asarray(squares / len(matrix), matrix.dtype)
+
+
 class LSA(TopicModel):
     """The truncated SVD of a matrix as it is, or of the TF-IDF of texts.
 
@@ -104,9 +114,8 @@ class LSA(TopicModel):
                 report=bar.part(0, 100),
             )
         vectors = self._project(matrix, components)
-        variances = vectors.var(axis=0, dtype=np.float64).astype(vectors.dtype)
-        spread = mean_variance_axis(matrix, 0)[1] if sparse.issparse(matrix) else matrix.var(axis=0)
-        ratios = variances / (float(spread.sum(dtype=np.float64)) or np.inf)
+        variances = _variances(vectors)
+        ratios = variances / (float(_variances(matrix).sum(dtype=np.float64)) or np.inf)
         self._keep(components, columns, idf is not None)
         self.singular_values_, self.idf_ = values, idf
         self.explained_variance_, self.explained_variance_ratio_ = variances, ratios

@@ -10,21 +10,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastembed._core.gibbs import STRANDS, CountDocuments, Deal, Round, topic_stride
+from fastembed._core.gibbs import STRANDS, CountDocuments, Deal, Sweeps, topic_stride
+from fastembed.runtime.progress import Report
 from fastembed.runtime.resources import usable_memory
 from fastembed.training.dirichlet import Counts, Doubles, Sizes
 from fastembed.training.weights import zeros
 
 BLOCK_BYTES = 1 << 18
 BLOCK_ROWS = 512  # at least, since each block fetches its words' rows anew
+GAP = 1 << 14  # bytes between threads' own rows, or prefetching would take them from each other
 LEAST_BUCKET = 2048  # tokens; in fewer, strands would often meet in a row
-LEAST_SHARE = 20_000  # tokens that pay for starting a thread in a round
+LEAST_SHARE = 20_000  # tokens that are worth a thread's while in a round
 
 
-def padded(values: Doubles, fill: float = 0) -> NDArray[np.float32]:
+def padded(values: Doubles) -> NDArray[np.float32]:
     """A row for a kernel."""
     row: NDArray[np.float32] = zeros(1, topic_stride(len(values)))[0]
-    row[: len(values)], row[len(values) :] = values, fill
+    row[: len(values)] = values
     return row
 
 
@@ -76,12 +78,11 @@ class Sampler:
         """Each token's document, word and topic."""
         buckets = self._deal(matrix.tocsc())
         self.totals = self.by_word.sum(axis=0, dtype=np.int64)
-        self._own = _counters(self._groups * (STRANDS + 2), stride).reshape(
-            self._groups, -1, stride
-        )
+        rows = STRANDS + 2 + GAP // self._by_word[0].nbytes
+        own = _counters(self._groups * rows, stride).reshape(self._groups, rows, stride)
         strands = STRANDS if self.n_tokens >= LEAST_BUCKET else 1
-        rows = self._by_document, self._by_word, self._own
-        self._round = Round(self.tokens, buckets, *rows, topics, strands)
+        counts = self._by_document, self._by_word, self.totals
+        self._job = Sweeps(self.tokens, buckets, *counts, own, strands)
 
     def _seed(self) -> int:
         return int(self._random.integers(2**63))
@@ -107,16 +108,12 @@ class Sampler:
         CountDocuments(self.tokens, buckets, self._by_document).run()
         return buckets
 
-    def sweep(self) -> float:
-        """Draws every token's topic. Returns the mean log p(word | all the other tokens)."""
-        alpha, seed, total = padded(self.alpha), self._seed(), 0.0
-        for turn in range(self._groups):
-            totals = padded(self.totals + self.beta * len(self.by_word), fill=1)
-            total += self._round.draw(turn, alpha, self.beta, totals, seed)
-            self.totals += self._own[:, 0, : len(self.alpha)].sum(axis=0)
-        lengths, times = self._sizes.values, self._sizes.times
-        total -= float((times * lengths * np.log(lengths - 1 + self.alpha.sum())).sum())
-        return total / self.n_tokens
+    def sweep(self, times: int = 1, report: Report | None = None) -> Doubles:
+        """Draws every token's topic. For each sweep, the mean log p(word | all other tokens)."""
+        sums = self._job.draw(times, padded(self.alpha), self.beta, self._seed(), report)
+        lengths, documents = self._sizes.values, self._sizes.times
+        sums -= (documents * lengths * np.log(lengths - 1 + self.alpha.sum())).sum()
+        return sums / self.n_tokens
 
     def _document_counts(self) -> Counts:
         return Counts(self._by_document, self._lengths, self._workers)

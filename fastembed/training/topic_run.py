@@ -1,6 +1,7 @@
 """Fitting LDA: sweeps of the sampler, when its priors are learned, and what is kept."""
 
 import logging
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,10 +41,11 @@ def fit_topics(counts: Any, settings: TopicSettings, bar: Progress) -> Topics:
     alpha = np.full(settings.topics, settings.alpha or FIRST_ALPHA)
     sampler = Sampler(counts, alpha, settings.beta or FIRST_BETA, settings.random, settings.workers)
     last = settings.sweeps
-    sampled = set(np.linspace(last, last - last // 10, SAMPLES).round().tolist())
-    sums, history = np.zeros(sampler.by_word.shape), []
-    for sweep in range(1, last + 1):
-        history.append(-sampler.sweep())
+    sampled = set(np.linspace(last, last - last // 10, SAMPLES).round().astype(int).tolist())
+    sums = np.zeros(sampler.by_word.shape)
+    history: list[float] = []
+    for done, sweep in pairwise(sorted({*range(0, last, LEARN_EVERY), *sampled})):
+        history += (-sampler.sweep(sweep - done, bar.part(done, sweep - done))).tolist()
         if sweep % LEARN_EVERY == 0:
             if settings.alpha is None:
                 sampler.learn_alpha()
@@ -53,7 +55,6 @@ def fit_topics(counts: Any, settings: TopicSettings, bar: Progress) -> Topics:
             sums += sampler.by_word
         logger.debug("sweep %d of %d: loss %.4f", sweep, last, history[-1])
         bar.note(f"loss {history[-1]:.4f}")
-        bar.reach(sweep)
     sizes = sums.sum(axis=0)
     order = np.argsort(-sizes, kind="stable")
     by_word = sums.take(order, axis=1)

@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import optimize, sparse, stats
 from scipy.special import gammaln
 
-from fastembed._core.gibbs import STRANDS, Round
+from fastembed._core.gibbs import STRANDS, Sweeps
 from fastembed._core.mixture import Infer
 from fastembed.training import gibbs
 from fastembed.training.dirichlet import Counts, Sizes
@@ -34,15 +34,15 @@ def table(rows, topics, shape):
 def test_draws_follow_the_conditional_distribution(isa, k, strands):
     random, n = np.random.default_rng(k), 12_007
     document, word = random.integers(0, 4, (2, k))
-    alpha, totals = random.uniform(0.1, 2, k), random.uniform(1e7, 3e7, k)
-    weights = (document + alpha) * (word + 0.5) / totals
+    alpha, totals = random.uniform(0.1, 2, k), random.integers(10**7, 3 * 10**7, k)
+    weights = (document + alpha) * (word + 0.5) / (totals + 0.5 * n)
     # Every token has rows of its own, so the draws are independent.
     tokens = np.stack([np.arange(n), np.arange(n), random.integers(k, size=n)], 1).astype(np.int32)
     shape = n, len(padded(alpha))
     rows = [table(*tokens[:, 1:].T, shape) + padded(c).astype(np.int32) for c in (document, word)]
     own = np.zeros((1, STRANDS + 2, shape[1]), np.int32)
-    job = Round(tokens, np.array([[[0, n]]]), *rows, own, k, strands)
-    total = job.draw(0, padded(alpha), 0.5, padded(totals, fill=1), 1)
+    job = Sweeps(tokens, np.array([[[0, n]]]), *rows, totals, own, strands)
+    (total,) = job.draw(1, padded(alpha), 0.5, 1)
     drawn = np.bincount(tokens[:, 2], minlength=k)
     assert stats.chisquare(drawn, n * weights / weights.sum()).pvalue > 1e-4
     assert total / n == pytest.approx(np.log(weights.sum()), abs=1e-3)
@@ -76,8 +76,7 @@ def test_every_count_agrees_with_the_tokens(monkeypatch, counts, k, workers):
     for name in ("LEAST_SHARE", "LEAST_BUCKET", "BLOCK_BYTES", "BLOCK_ROWS"):
         monkeypatch.setattr(gibbs, name, 4)
     sampler = Sampler(sparse.csr_array(counts), np.ones(k), 0.1, np.random.default_rng(0), workers)
-    for _ in range(3):
-        assert sampler.sweep() < 1e-5
+    assert (sampler.sweep(3) < 1e-5).all()
     sampler.learn_alpha()
     sampler.learn_beta()
     documents, words, topics = sampler.tokens.T
@@ -97,7 +96,17 @@ def test_a_sweep_draws_each_token_once(workers):
     sampler = Sampler(sparse.csr_array(counts), np.ones(1), 0.5, np.random.default_rng(0), workers)
     words = counts.sum(axis=0)
     expected = words @ np.log((words - 1 + 0.5) / (words.sum() - 1 + 0.5 * 300)) / words.sum()
-    assert sampler.sweep() == pytest.approx(expected, abs=2e-4)
+    assert sampler.sweep(3) == pytest.approx([expected] * 3, abs=2e-4)
+
+
+def test_threads_reach_the_likelihood_of_one(monkeypatch):
+    monkeypatch.setattr(gibbs, "LEAST_SHARE", 100)
+    random = np.random.default_rng(0)
+    mixtures, topics = (random.dirichlet(np.full(n, 0.05), m) for m, n in ((1000, 20), (20, 2000)))
+    counts = sparse.csr_array(random.multinomial(100, mixtures @ topics))
+    one, many = (Sampler(counts, np.full(40, 0.05), 0.05, random, n).sweep(80) for n in (1, 16))
+    assert one[-1] > one[0] + 0.5
+    assert many[-1] == pytest.approx(one[-1], abs=0.03)
 
 
 def test_learned_priors_maximise_the_likelihood():

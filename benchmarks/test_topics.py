@@ -63,7 +63,7 @@ def truncated_svd(threads, matrix):
 def accuracy(model):
     """Randomized singular values fall short of the true ones, so more is better."""
     values = model.singular_values_
-    return {"sum of singular values": float(values.sum()), "1000 x last": 1e3 * float(values[-1])}
+    return {"sum of singular values": float(values.sum()), "last": float(values[-1])}
 
 
 @pytest.mark.parametrize("tool", ["fastembed", "scikit-learn"])

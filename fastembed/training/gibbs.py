@@ -70,7 +70,7 @@ class Sampler:
         if max(self._lengths.max(), self._frequencies.max()) >= 2**31:
             raise ValueError("a word or a document has over 2,147,483,647 tokens: fit on a sample")
         topics, stride = len(alpha), topic_stride(len(alpha))
-        _check_memory(len(self._lengths) + 4 * len(self._frequencies), topics, self.n_tokens)
+        _check_memory(len(self._lengths) + 5 * len(self._frequencies), topics, self.n_tokens)
         self._groups = max(1, min(workers, int((self.n_tokens / LEAST_SHARE) ** 0.5)))
         self._by_document, self._by_word = (_counters(rows, stride) for rows in matrix.shape)
         self.by_document, self.by_word = self._by_document[:, :topics], self._by_word[:, :topics]

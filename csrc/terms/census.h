@@ -25,50 +25,68 @@ typedef struct {
     int64_t seen;
 } fe_shard;
 
-static inline int fe_tally_batch(fe_batch *batch, fe_table *table, fe_buffer *memory) {
-    if (fe_table_widen(table, table->size + batch->size)) return -1;
-    int64_t size = fe_take_grams(batch, table);
-    fe_tally *tallies = FE_ROOM(memory, fe_tally, table->size + size);
+/* The batch holds the n-grams of `n` positions: those of the i-th end at ends[i], and are in documents[i]. */
+static inline int fe_tally_batch(fe_batch *batch, const int64_t *ends, const int64_t *documents, int n, fe_table *table,
+                                 fe_buffer *memory, fe_buffer *scratch) {
+    int64_t known = table->size, size = batch->size;
+    int32_t *ids = FE_ROOM(scratch, int32_t, size);
+    if (!ids || fe_look_up_grams(batch, table, table, ids)) return -1;
+    fe_tally *tallies = FE_ROOM(memory, fe_tally, table->size);
     if (!tallies) return -1;
-    fe_gram *grams = batch->grams.data;
-    for (fe_gram *gram = grams; gram < grams + size; gram++) {
-        const uint8_t *text = fe_gram_text(batch, gram);
-        int32_t id = fe_probe(table, gram->sign, text, gram->size)->number - 1;
-        if (id < 0) {
-            if ((id = fe_table_add(table, text, gram->size)) < 0) return -1;
-            tallies[id] = (fe_tally){0, 0, 0};
+    memset(tallies + known, 0, (table->size - known) * sizeof *tallies);
+    for (int64_t gram = 0; gram < size; gram++) fe_prefetch_write(tallies + ids[gram]);
+    for (int64_t i = 0, gram = 0; i < n; i++) {
+        for (; gram < ends[i]; gram++) {
+            fe_tally *tally = tallies + ids[gram];
+            tally->documents += tally->latest != documents[i] + 1;
+            tally->latest = documents[i] + 1;
+            tally->total++;
         }
-        fe_prefetch_write(tallies + id);
-        gram->sign.number = id;
-    }
-    for (fe_gram *gram = grams; gram < grams + size; gram++) {
-        fe_tally *tally = tallies + gram->sign.number;
-        tally->documents += tally->latest != gram->document + 1;
-        tally->latest = gram->document + 1;
-        tally->total++;
     }
     return 0;
+}
+
+/* The document that holds a position, searching on from an earlier one. */
+FE_INLINE int64_t fe_document_at(const fe_census *census, int64_t document, int64_t position) {
+    const int64_t *ends = census->text.offsets + 1;
+    for (int passed = 8; passed == 8 && document + 8 <= census->documents; document += passed) {
+        passed = 0; /* eight at a time, as the number to pass cannot be predicted */
+        for (int i = 0; i < 8; i++) passed += ends[document + i] <= position;
+    }
+    while (ends[document] <= position) document++;
+    return document;
+}
+
+/* Fetches the first two units at each position. */
+FE_INLINE void fe_expect_units(const fe_documents *text, const int64_t *starts, int n, int64_t size) {
+    for (int i = 0; i < 2 * n; i++) fe_prefetch(text->units->offsets + text->ids[FE_MIN(starts[i / 2] + i % 2, size - 1)]);
+    for (int i = 0; i < 2 * n; i++) fe_prefetch(fe_key(text->units, text->ids[FE_MIN(starts[i / 2] + i % 2, size - 1)]));
 }
 
 static inline int fe_tally_shard(const fe_census *census, int shard, fe_table *table, fe_buffer *tallies) {
     const fe_documents *text = &census->text;
     const uint8_t *next = census->shards, *end = next + text->offsets[census->documents];
     fe_batch batch = {0};
-    int failed = 0;
+    fe_buffer scratch = {0};
+    int failed = fe_table_widen(table, 0) || fe_table_reserve(table, 0, 0);
     for (int64_t document = 0; next && !failed && !*census->stopped;) {
-        int64_t starts[FE_GRAM_BATCH], n = 0;
+        int64_t starts[FE_GRAM_BATCH], ends[FE_GRAM_BATCH], documents[FE_GRAM_BATCH];
+        int n = 0;
         for (; n < FE_GRAM_BATCH && (next = memchr(next, shard, end - next)); next++) {
             starts[n++] = next - census->shards;
             fe_prefetch(text->ids + (next - census->shards));
         }
-        for (int64_t i = 0; i < n && !failed; i++) {
-            while (text->offsets[document + 1] <= starts[i]) document++;
+        fe_expect_units(text, starts, n, text->offsets[census->documents]);
+        for (int i = 0; i < n && !failed; i++) {
+            documents[i] = document = fe_document_at(census, document, starts[i]);
             failed = fe_spell(text, document, starts[i], &batch);
+            ends[i] = batch.size;
         }
-        failed = failed || fe_tally_batch(&batch, table, tallies);
+        failed = failed || fe_tally_batch(&batch, ends, documents, n, table, tallies, &scratch);
     }
     fe_batch_free(&batch);
-    return -failed;
+    free(scratch.data);
+    return failed ? -1 : 0;
 }
 
 static inline int fe_keep_terms(const fe_census *census, const fe_table *table, const fe_tally *tallies, fe_shard *out) {

@@ -3,10 +3,9 @@
 #define FE_TERMS_GRAMS_H
 
 #include "terms/buffer.h"
-#include "text/table.h"
+#include "text/batch.h"
 
-#define FE_GRAM_BATCH 128 /* n-grams whose slots are fetched together */
-#define FE_GRAM_SLACK 16
+#define FE_GRAM_BATCH 256 /* positions whose n-grams are looked up together */
 
 /* What a unit does in an n-gram. A stretch between barriers that is too short counts whole. */
 enum { FE_KEPT, FE_SKIPPED, FE_BARRIER };
@@ -21,20 +20,15 @@ typedef struct {
 } fe_documents;
 
 typedef struct {
-    int64_t start, size, document;
-    fe_slot sign;
-} fe_gram;
-
-typedef struct {
-    fe_buffer text, grams;
-    int64_t used, size; /* bytes and n-grams */
+    fe_buffer text, edges; /* as `fe_find_keys` takes them */
+    int64_t used, size;    /* bytes and n-grams */
 } fe_batch;
 
-FE_INLINE int fe_note_gram(fe_batch *batch, int64_t start, int64_t end, int64_t document) {
-    fe_gram *grams = FE_ROOM(&batch->grams, fe_gram, batch->size + 1);
-    if (!grams) return -1;
-    fe_gram *gram = grams + batch->size++;
-    gram->start = start, gram->size = end - start, gram->document = document;
+FE_INLINE int fe_note_gram(fe_batch *batch, int64_t start, int64_t end) {
+    int64_t *edges = FE_ROOM(&batch->edges, int64_t, 2 * batch->size + 2);
+    if (!edges) return -1;
+    edges[2 * batch->size] = start, edges[2 * batch->size + 1] = end;
+    batch->size++;
     return 0;
 }
 
@@ -47,18 +41,18 @@ FE_INLINE int fe_spell(const fe_documents *in, int64_t document, int64_t first, 
         if (in->roles[id] == FE_SKIPPED) continue;
         if (in->roles[id] == FE_BARRIER) {
             int whole = first == in->offsets[document] || in->roles[in->ids[first - 1]] == FE_BARRIER;
-            if (whole && n < in->least && fe_note_gram(batch, start, used - in->spaced, document)) return -1;
+            if (whole && n < in->least && fe_note_gram(batch, start, used - in->spaced)) return -1;
             break;
         }
         int64_t size = fe_key_size(units, id);
-        uint8_t *text = FE_ROOM(&batch->text, uint8_t, used + size + FE_GRAM_SLACK);
+        uint8_t *text = FE_ROOM(&batch->text, uint8_t, used + size + FE_KEY_SLACK);
         if (!text) return -1;
-        if (size <= FE_GRAM_SLACK && units->offsets[id] + FE_GRAM_SLACK <= units->byte_room)
-            memcpy(text + used, fe_key(units, id), FE_GRAM_SLACK); /* one move, whatever the size */
+        if (size <= FE_KEY_SLACK && units->offsets[id] + FE_KEY_SLACK <= units->byte_room)
+            memcpy(text + used, fe_key(units, id), FE_KEY_SLACK); /* one move, whatever the size */
         else
             memcpy(text + used, fe_key(units, id), size);
         used += size;
-        if (++n >= in->least && fe_note_gram(batch, start, used, document)) return -1;
+        if (++n >= in->least && fe_note_gram(batch, start, used)) return -1;
         text[used] = ' ';
         used += in->spaced;
     }
@@ -66,25 +60,24 @@ FE_INLINE int fe_spell(const fe_documents *in, int64_t document, int64_t first, 
     return 0;
 }
 
-FE_INLINE const uint8_t *fe_gram_text(const fe_batch *batch, const fe_gram *gram) {
-    return (const uint8_t *)batch->text.data + gram->start;
-}
-
-/* Signs the batch's n-grams, fetches their slots, and empties it. They last until the next spelling. */
-static inline int64_t fe_take_grams(fe_batch *batch, const fe_table *table) {
-    fe_gram *grams = batch->grams.data;
-    int64_t size = batch->size;
-    for (int64_t i = 0; i < size; i++) {
-        grams[i].sign = fe_sign(fe_gram_text(batch, grams + i), grams[i].size, FE_GRAM_SLACK);
-        fe_prefetch(table->slots + (fe_hash(grams[i].sign) & table->mask));
+/* Writes each n-gram's id in `table`, or -1, and empties the batch. `adding` is the same table, if the
+ * missing ones are to be added. Returns -1 if out of memory. */
+static inline int fe_look_up_grams(fe_batch *batch, const fe_table *table, fe_table *adding, int32_t *ids) {
+    for (int64_t first = 0; first < batch->size; first += FE_BATCH_KEYS) {
+        fe_slot signs[FE_BATCH_KEYS];
+        const int64_t *edges = (int64_t *)batch->edges.data + 2 * first;
+        int n = (int)FE_MIN(FE_BATCH_KEYS, batch->size - first);
+        fe_find_keys(table, batch->text.data, edges, n, signs);
+        if (adding && fe_add_missing(adding, batch->text.data, edges, n, signs, 0)) return -1;
+        for (int k = 0; k < n; k++) ids[first + k] = signs[k].number - 1;
     }
     batch->used = batch->size = 0;
-    return size;
+    return 0;
 }
 
 static inline void fe_batch_free(fe_batch *batch) {
     free(batch->text.data);
-    free(batch->grams.data);
+    free(batch->edges.data);
 }
 
 #endif

@@ -48,18 +48,39 @@ static inline int32_t *fe_sort_columns(int32_t *values, int32_t *spare, int64_t 
     return values;
 }
 
+/* The n-grams of a run of documents. They are looked up ahead, so short documents share a batch. */
+typedef struct {
+    fe_batch batch;
+    fe_buffer columns;
+    int64_t starts[FE_GRAM_BATCH + 1]; /* of each position's n-grams among `columns` */
+    int64_t first, end;                /* positions */
+} fe_ahead;
+
+static inline int fe_read_ahead(const fe_documents *in, int64_t document, int64_t last, const fe_table *terms, fe_ahead *ahead) {
+    fe_batch *batch = &ahead->batch;
+    int64_t at = ahead->first = ahead->end;
+    for (; at < FE_MIN(last, ahead->first + FE_GRAM_BATCH); at++) {
+        while (in->offsets[document + 1] <= at) document++;
+        if (in->roles[in->ids[at]] == FE_KEPT && fe_spell(in, document, at, batch)) return -1;
+        ahead->starts[at - ahead->first + 1] = batch->size;
+    }
+    ahead->end = at;
+    int32_t *columns = FE_ROOM(&ahead->columns, int32_t, batch->size);
+    return columns ? fe_look_up_grams(batch, terms, NULL, columns) : -1;
+}
+
 /* Appends the columns of a document's n-grams to the `n` in `found`. Returns how many there are now. */
-static inline int64_t fe_find_grams(const fe_documents *in, int64_t document, const fe_table *terms,
-                                    fe_batch *batch, fe_buffer *found, int64_t n) {
-    for (int64_t at = in->offsets[document], end = in->offsets[document + 1]; at < end;) {
-        for (; at < end && batch->size < FE_GRAM_BATCH; at++)
-            if (in->roles[in->ids[at]] == FE_KEPT && fe_spell(in, document, at, batch)) return -1;
-        int64_t size = fe_take_grams(batch, terms);
-        int32_t *columns = FE_ROOM(found, int32_t, n + size + FE_SHORT_ROW);
+static inline int64_t fe_find_grams(const fe_documents *in, int64_t document, int64_t last, const fe_table *terms,
+                                    fe_ahead *ahead, fe_buffer *found, int64_t n) {
+    for (int64_t at = in->offsets[document], end = in->offsets[document + 1], stop; at < end; at = stop) {
+        if (at == ahead->end && fe_read_ahead(in, document, last, terms, ahead)) return -1;
+        stop = FE_MIN(end, ahead->end);
+        int64_t from = ahead->starts[at - ahead->first], to = ahead->starts[stop - ahead->first];
+        int32_t *columns = FE_ROOM(found, int32_t, n + to - from + FE_SHORT_ROW);
         if (!columns) return -1;
-        for (const fe_gram *gram = batch->grams.data; size--; gram++) {
-            columns[n] = fe_probe(terms, gram->sign, fe_gram_text(batch, gram), gram->size)->number - 1;
-            n += columns[n] >= 0;
+        for (int64_t i = from; i < to; i++) {
+            int32_t column = columns[n] = ((int32_t *)ahead->columns.data)[i];
+            n += column >= 0;
         }
     }
     return n;
@@ -87,7 +108,7 @@ static inline uint32_t *fe_pack_cells(int32_t *sorted, int32_t *spare, int64_t n
 /* The cells of documents first..end-1, and in `sizes` how many each has. NULL if out of memory. */
 static inline uint32_t *fe_count_rows(const fe_documents *in, fe_columns columns, int64_t first, int64_t end, int64_t *sizes) {
     fe_buffer found = {0}, spare = {0}, cells = {0};
-    fe_batch batch = {0};
+    fe_ahead ahead = {.end = in->offsets[first]};
     int bits = 1;
     while (columns.width >> bits) bits++;
     int64_t used = 0, d = first;
@@ -99,7 +120,7 @@ static inline uint32_t *fe_count_rows(const fe_documents *in, fe_columns columns
             int32_t column = values[n] = columns.of_ids[in->ids[at]];
             n += column >= 0;
         }
-        if (columns.of_grams) n = fe_find_grams(in, d, columns.of_grams, &batch, &found, n);
+        if (columns.of_grams) n = fe_find_grams(in, d, in->offsets[end], columns.of_grams, &ahead, &found, n);
         if (n < 0 || n > UINT32_MAX) break;
         if (!FE_ROOM(&spare, int32_t, n + FE_SHORT_ROW) || !FE_ROOM(&cells, uint32_t, used + n + 1)) break;
         int32_t *sorted = fe_sort_columns(found.data, spare.data, n, bits);
@@ -108,7 +129,8 @@ static inline uint32_t *fe_count_rows(const fe_documents *in, fe_columns columns
     }
     free(found.data);
     free(spare.data);
-    fe_batch_free(&batch);
+    free(ahead.columns.data);
+    fe_batch_free(&ahead.batch);
     uint32_t *result = d == end ? realloc(cells.data, (used + 1) * sizeof *result) : NULL;
     if (!result) free(cells.data);
     return result;

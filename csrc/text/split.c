@@ -1,7 +1,9 @@
 #include "text/split.h"
 
+#include "text/batch.h"
+
 #define BATCH 512 /* bytes scanned before their tokens are looked up together */
-#define SLACK 16
+#define MERGED 128 /* keys merged together */
 #define SCAN 128 /* bytes searched at once for characters beyond ASCII */
 
 /* The character beyond ASCII that starts at `text`, and its `length` in bytes. */
@@ -27,33 +29,26 @@ static int prepare(fe_slice *slice, int64_t size) {
         int64_t room = size + size / 4 + 1;
         slice->ids = malloc(room * sizeof *slice->ids);
         slice->ends = malloc(room * sizeof *slice->ends);
-        slice->text = malloc(room + SLACK);
+        slice->text = malloc(room + FE_KEY_SLACK);
         if (!slice->ids || !slice->ends || !slice->text) return -1;
         slice->room = room;
     }
-    fe_table_free(&slice->fresh);
-    slice->n_ids = slice->n_ends = 0;
+    fe_table *fresh = &slice->fresh; /* emptied, but kept at the size that the last slice needed */
+    if ((uint64_t)size < fresh->mask || (uint64_t)fresh->size < fresh->mask / 8) fe_table_free(fresh);
+    if (fresh->slots) memset(fresh->slots, 0, (fresh->mask + 1) * sizeof *fresh->slots);
+    fresh->size = slice->n_ids = slice->n_ends = 0;
     return 0;
 }
 
-/* Token t is text[edges[2t]:edges[2t + 1]]. All slots are fetched before any is read. */
+/* Token t is text[edges[2t]:edges[2t + 1]]. */
 static int look_up(const fe_table *known, int closed, const int64_t *edges, int tokens, fe_slice *slice) {
-    fe_slot signs[BATCH + 1];
+    fe_slot signs[FE_BATCH_KEYS];
+    fe_find_keys(known, slice->text, edges, tokens, signs);
+    if (!closed && fe_add_missing(&slice->fresh, slice->text, edges, tokens, signs, 1)) return -1;
+    int32_t *ids = slice->ids + slice->n_ids, unknown = (int32_t)known->size;
     for (int t = 0; t < tokens; t++) {
-        signs[t] = fe_sign(slice->text + edges[2 * t], edges[2 * t + 1] - edges[2 * t], SLACK);
-        fe_prefetch(known->slots + (fe_hash(signs[t]) & known->mask));
-    }
-    int32_t *ids = slice->ids + slice->n_ids, unknown = closed ? (int32_t)known->size : -1;
-    for (int t = 0; t < tokens; t++) {
-        const uint8_t *key = slice->text + edges[2 * t];
-        int64_t size = edges[2 * t + 1] - edges[2 * t];
-        ids[t] = fe_probe(known, signs[t], key, size)->number - 1;
-        ids[t] = ids[t] < 0 ? unknown : ids[t];
-        if (FE_RARELY(ids[t] < 0)) {
-            int32_t id = fe_table_add(&slice->fresh, key, size);
-            if (id < 0) return -1;
-            ids[t] = ~id;
-        }
+        int32_t number = signs[t].number;
+        ids[t] = number - (number > 0) + (unknown & -!number);
     }
     slice->n_ids += tokens;
     return 0;
@@ -107,7 +102,7 @@ static int split(const fe_table *known, int closed, fe_splitting how, const uint
     if (prepare(slice, size)) return -1;
     uint8_t *copy = slice->text, shift = how.lower_ascii ? 'a' - 'A' : 0;
     for (int64_t i = 0; i < size; i++) copy[i] = text[i] + ((uint8_t)(text[i] - 'A') < 26 ? shift : 0);
-    memset(copy + size, ' ', SLACK);
+    memset(copy + size, ' ', FE_KEY_SLACK);
     return how.in_token ? split_lines(known, closed, how.in_token, size, slice) : split_framed(known, closed, size, slice);
 }
 
@@ -123,15 +118,22 @@ int fe_merge(fe_table *known, const fe_slice *slice, int32_t *ids) {
     const fe_table *fresh = &slice->fresh;
     int32_t *final = malloc((fresh->size + 1) * sizeof *final);
     int failed = !final;
-    for (int64_t i = 0; i < fresh->size && !failed; i++) {
-        fe_table_expect(known, fresh, i);
-        final[i] = fe_table_add(known, fe_key(fresh, i), fe_key_size(fresh, i));
-        failed = final[i] < 0;
+    for (int64_t first = 0; first < fresh->size && !failed; first += MERGED) {
+        int64_t edges[2 * MERGED];
+        fe_slot signs[MERGED];
+        int n = (int)FE_MIN(MERGED, fresh->size - first);
+        for (int k = 0; k < n; k++) memcpy(edges + 2 * k, fresh->offsets + first + k, 2 * sizeof *edges);
+        fe_find_keys(known, fresh->bytes, edges, n, signs);
+        failed = fe_add_missing(known, fresh->bytes, edges, n, signs, 0);
+        for (int k = 0; k < n; k++) final[first + k + 1] = signs[k].number - 1;
     }
-    for (int64_t i = 0; i < slice->n_ids && !failed; i++)
-        ids[i] = slice->ids[i] < 0 ? final[~slice->ids[i]] : slice->ids[i];
+    if (!failed) final[0] = 0;
+    for (int64_t i = 0; i < slice->n_ids && !failed; i++) {
+        int32_t id = slice->ids[i], is_fresh = -(id < 0); /* no branch: in some texts, every third is */
+        ids[i] = final[-id & is_fresh] | (id & ~is_fresh);
+    }
     free(final);
-    return -failed;
+    return failed ? -1 : 0;
 }
 
 int64_t fe_skip(const uint8_t *text, int64_t at, int64_t size, const uint8_t *standing, int passing, uint32_t *code) {

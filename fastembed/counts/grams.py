@@ -45,32 +45,46 @@ class Limits(NamedTuple):
     dtype: np.dtype
 
 
-def choose_terms(
-    units: Units, grams: Grams, limits: Limits, workers: int
-) -> tuple[Table, NDArray[np.int64]]:
-    """The terms within the limits, in order, and the number of documents that each occurs in."""
+class Chosen(NamedTuple):
+    terms: Table
+    frequencies: NDArray[np.int64]
+    """The number of documents that each term occurs in."""
+    columns: NDArray[np.int32] | None
+    """Where terms are single units: the column of each id, or -1."""
+
+
+def choose_terms(units: Units, grams: Grams, limits: Limits, workers: int) -> Chosen:
+    """The terms within the limits, in order."""
     low, high = (
         limit if isinstance(limit, Integral) else limit * (len(units.offsets) - 1)
         for limit in (limits.min_df, limits.max_df)
     )
     span = max(1, math.ceil(min(low, 2**62))), math.floor(min(high, 2**62))
     if grams.most == 1:
-        terms, counts, seen = _single_units(units, *span, limits.max_features is not None, workers)
+        terms = units.keys
+        ids, counts, seen = _single_units(units, *span, limits.max_features is not None, workers)
     else:
         terms, counts, seen = _census(units, grams, *span, workers)
+        ids = np.arange(len(terms))
     if not seen:
         raise ValueError("empty vocabulary; perhaps the documents only contain stop words")
     if high < low:
         raise ValueError("max_df corresponds to < documents than min_df")
-    if not len(terms):
+    if not len(ids):
         raise ValueError("After pruning, no terms remain. Try a lower min_df or a higher max_df.")
-    if limits.max_features is not None and len(terms) > limits.max_features:
+    if limits.max_features is not None and len(ids) > limits.max_features:
         totals = counts[:, 0 if limits.binary or limits.dtype.kind == "b" else 1]
         # Which of equal totals are kept depends on NumPy's sort, and so on the type that it sorts.
         ranked = np.argsort(-totals.astype(np.zeros(1, limits.dtype).sum().dtype))
         kept = np.sort(ranked[: limits.max_features])
-        terms, counts = terms.take(kept), counts[kept]
-    return terms, counts[:, 0].copy()
+        ids, counts = ids[kept], counts[kept]
+    if grams.most > 1:
+        return Chosen(
+            terms if len(ids) == len(terms) else terms.take(ids), counts[:, 0].copy(), None
+        )
+    columns = np.full(len(terms), -1, np.int32)
+    columns[ids] = np.arange(len(ids))
+    return Chosen(terms.take(ids), counts[:, 0].copy(), columns)
 
 
 def _totals(units: Units, workers: int) -> NDArray[np.int64]:
@@ -81,12 +95,12 @@ def _totals(units: Units, workers: int) -> NDArray[np.int64]:
 
 def _single_units(
     units: Units, fewest: int, most: int, with_totals: bool, workers: int
-) -> tuple[Table, NDArray[np.int64], int]:
+) -> tuple[NDArray[np.int64], NDArray[np.int64], int]:
     found = DocumentCounter(units.ids, units.offsets, len(units.keys), workers).count()
     seen = (units.roles == KEPT) & (found > 0)
     ids = in_order(units.keys, np.flatnonzero(seen & (found >= fewest) & (found <= most)), workers)
     counts = [found[ids], _totals(units, workers)[ids]] if with_totals else [found[ids]]
-    return units.keys.take(ids), np.stack(counts, axis=1), int(np.count_nonzero(seen))
+    return ids, np.stack(counts, axis=1), int(np.count_nonzero(seen))
 
 
 def _strings(table: Table) -> KeyTable:
@@ -108,15 +122,18 @@ def _census(
     return census.collect()
 
 
-def columns_of(keys: Table, roles: NDArray[np.uint8], terms: Table) -> NDArray[np.int32]:
-    columns = find_all(terms, keys)
-    columns[roles != KEPT] = -1
-    return columns
-
-
-def count_terms(units: Units, grams: Grams, terms: Table, dtype: np.dtype, workers: int) -> Cells:
-    """How often each term occurs in each document."""
-    columns = columns_of(units.keys, units.roles, terms) if grams.least == 1 else None
+def count_terms(
+    units: Units,
+    grams: Grams,
+    terms: Table,
+    dtype: np.dtype,
+    workers: int,
+    columns: NDArray[np.int32] | None = None,
+) -> Cells:
+    """How often each term occurs in each document. `columns` are those chosen from these units."""
+    if columns is None and grams.least == 1:
+        columns = find_all(terms, units.keys)
+        columns[units.roles != KEPT] = -1
     counter = RowCounter(units.ids, units.offsets, columns, len(terms), workers)
     if grams.most > 1:
         if not isinstance(terms, KeyTable):

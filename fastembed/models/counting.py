@@ -15,7 +15,7 @@ from sklearn.feature_extraction import text as sklearn_text
 
 from fastembed._core.keys import KeyTable
 from fastembed._core.short import are_short
-from fastembed.counts.grams import Limits, Units, choose_terms, count_terms
+from fastembed.counts.grams import Chosen, Limits, Units, choose_terms, count_terms
 from fastembed.counts.tables import Table
 from fastembed.counts.terms import Cells, as_csr
 from fastembed.models.analysis import DEFAULT_PATTERN, Analysis
@@ -106,8 +106,8 @@ class Counting(Estimator, sklearn_text.CountVectorizer):  # type: ignore[misc]
             self.__dict__ = before
             raise
 
-    def _learn(self, documents: Texts) -> tuple[Units, NDArray[np.int64] | None]:
-        """The documents as read; and unless the terms are given, how many have each term."""
+    def _learn(self, documents: Texts) -> tuple[Units, Chosen | None]:
+        """The documents as read, and the terms chosen from them unless they were given."""
         workers, analysis = self._workers(), self._current_reader().analysis
         documents = self._sorted_out(documents, analysis)
         if isinstance(documents, Corpus):
@@ -125,9 +125,9 @@ class Counting(Estimator, sklearn_text.CountVectorizer):  # type: ignore[misc]
             return units, None
         dtype = np.dtype(self.dtype)
         limits = Limits(self.min_df, self.max_df, self.max_features, self.binary, dtype)
-        table, frequencies = choose_terms(units, analysis.grams, limits, workers)
-        self._terms = Terms(table)
-        return units, frequencies
+        chosen = choose_terms(units, analysis.grams, limits, workers)
+        self._terms = Terms(chosen.terms)
+        return units, chosen
 
     def _refuse_splitting(self, analysis: Analysis) -> None:
         given = analysis.functions + ["input"] * (self.input != "content")
@@ -163,9 +163,11 @@ class Counting(Estimator, sklearn_text.CountVectorizer):  # type: ignore[misc]
         with progress_bar(self.progress, "reading", None, "words") as bar:
             return analysis.read(documents, workers, bar)
 
-    def _count_units(self, units: Units, dtype: np.dtype) -> Any:
+    def _count_units(self, units: Units, dtype: np.dtype, chosen: Chosen | None = None) -> Any:
         terms, grams = self._table(), self._current_reader().analysis.grams
-        return self._matrix(count_terms(units, grams, terms, dtype, self._workers()), len(terms))
+        columns = None if chosen is None else chosen.columns
+        cells = count_terms(units, grams, terms, dtype, self._workers(), columns)
+        return self._matrix(cells, len(terms))
 
     def _count(self, documents: Texts, dtype: np.dtype) -> Any:
         terms, reader = self._table(), self._current_reader()

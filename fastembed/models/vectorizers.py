@@ -88,7 +88,8 @@ class CountVectorizer(Counting):
     def fit_transform(self, raw_documents: Texts, y: object = None) -> Any:
         """Learn the vocabulary, and return a CSR matrix with a row for each document."""
         with self._fitting():
-            return self._count_units(self._learn(raw_documents)[0], np.dtype(self.dtype))
+            units, chosen = self._learn(raw_documents)
+            return self._count_units(units, np.dtype(self.dtype), chosen)
 
     def transform(self, raw_documents: Texts) -> Any:
         """A CSR matrix with a row for each document. Unknown terms are left out."""
@@ -189,14 +190,13 @@ class TfidfVectorizer(CountVectorizer, sklearn_text.TfidfVectorizer):  # type: i
             if dtype != self.dtype:
                 message = f"Only float 'dtype' should be used: {self.dtype} becomes np.float64"
                 warnings.warn(message, stacklevel=3)
-            units, frequencies = self._learn(documents)
+            units, chosen = self._learn(documents)
             if len(units.offsets) == 1:
                 raise ValueError("there are no documents to learn from")
-            needed = with_matrix or frequencies is None
-            counts: Any = self._count_units(units, dtype) if needed else None
+            needed = with_matrix or chosen is None
+            counts: Any = self._count_units(units, dtype, chosen) if needed else None
             if self.use_idf:
-                if frequencies is None:
-                    frequencies = np.bincount(counts.indices, minlength=counts.shape[1])
+                frequencies = _by_column(counts) if chosen is None else chosen.frequencies
                 size = len(units.offsets) - 1
                 idf = inverse_frequencies(frequencies, size, self.idf, self.smooth_idf)
                 self._idf = idf.astype(dtype, copy=False)
@@ -235,3 +235,7 @@ class TfidfVectorizer(CountVectorizer, sklearn_text.TfidfVectorizer):  # type: i
             dtype = np.float32 if state["idf"].dtype == np.float32 else np.float64
             model._idf = stored_array(state, "idf", dtype, len(model._table()))
         return model
+
+
+def _by_column(counts: Any) -> NDArray[np.intp]:
+    return np.bincount(counts.indices, minlength=counts.shape[1])

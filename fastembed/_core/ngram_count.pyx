@@ -97,6 +97,9 @@ cdef class Extension(Job):
                 total.places += size.places
                 total.nodes += size.nodes
         first[0, words], first[1, words] = total.nodes, total.places
+        self.text = self.distinct = None  # let go before more is allocated
+        if not placing:
+            self.places = None
         self.new_places = places = np.empty(total.places if placing else 0, np.uint32)
         self.new_bounds = bounds = np.empty(total.nodes + 1, np.uint32)
         self.suffixes = suffixes = np.empty(total.nodes, np.uint32)

@@ -77,10 +77,10 @@ def count_orders(text: NDArray[np.int32], words: int, order: int, workers: int) 
         current.preceded = job.tally()
         yield current
         current.preceded = None
+        if length == order:
+            del text, places
         places, bounds, new_suffixes, new_firsts, _ = job.deal(placing=length < order)
         del job
-        if length == order:
-            text = text[:0].copy()
         above = firsts, suffixes, current.words, current.probabilities
         below = new_firsts, new_suffixes
         linking = Linking(above, below, current.parents, cuts_of(new_firsts), workers)

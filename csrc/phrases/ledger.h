@@ -53,10 +53,17 @@ static inline int fe_table_append(fe_table *table, const uint8_t *key, int64_t s
 
 /* Makes room for more keys, so that adding them cannot fail. A zeroed shard is usable after this. */
 static inline int fe_shard_reserve(fe_shard *shard, int64_t keys, int64_t bytes) {
-    fe_table *table = &shard->keys;
+    fe_table *table = &shard->keys, wider = {0};
     keys += table->size, bytes += table->size ? table->offsets[table->size] : 0;
-    return -(fe_table_widen(table, keys) || fe_table_reserve(table, keys, bytes) ||
-             fe_grow(&shard->values, &shard->room, keys, sizeof(double)));
+    if (fe_table_reserve(table, keys, bytes) || fe_grow(&shard->values, &shard->room, keys, sizeof(double))) return -1;
+    if (table->slots && 3 * (uint64_t)keys <= 2 * table->mask) return 0;
+    if (fe_table_widen(&wider, keys)) return -1;
+    /* A new page that is read before it is written faults twice, and interrupts every other thread. */
+    for (uint64_t i = 0; i <= wider.mask; i += 4096 / sizeof(fe_slot)) ((volatile fe_slot *)wider.slots)[i].number = 0;
+    free(table->slots);
+    table->slots = wider.slots, table->mask = wider.mask;
+    fe_table_index(table);
+    return 0;
 }
 
 /* A look-up is a chain of three misses: the slot, the value and offset, and a long key's bytes. */

@@ -31,7 +31,7 @@ cdef extern from "phrases/candidates.h" nogil:
 
 cdef enum:
     CHUNK = 1 << 13  # tokens
-    CHUNKS = 64  # in a batch
+    MOST_CHUNKS = 512  # in a batch
 
 
 cdef class Batches(Job):
@@ -41,7 +41,7 @@ cdef class Batches(Job):
     cdef readonly int64_t begin, end
     cdef int64_t tokens
     cdef int workers
-    cdef int64_t documents[CHUNKS]  # in which each chunk begins
-    cdef fe_candidates found[2 * CHUNKS]  # for each chunk, and then a spare for each thread
+    cdef const int64_t[::1] following  # for each chunk, the document after the one that it begins in
+    cdef fe_candidates *found  # for each thread, its own and a spare
 
-    cdef int find(self, int64_t chunk, fe_candidates *found, fe_span *spans) noexcept nogil
+    cdef fe_candidates *find(self, int64_t chunk, int thread, fe_span *spans) noexcept nogil

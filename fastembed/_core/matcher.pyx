@@ -5,10 +5,10 @@ from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free, malloc
-from libc.string cimport memcmp, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from fastembed._core.candidates cimport (
-    CHUNK, CHUNKS, Batches, fe_candidates, fe_candidates_free, fe_find_candidates, fe_span, fe_spell_span, fe_text,
+    CHUNK, MOST_CHUNKS, Batches, fe_candidates, fe_candidates_free, fe_find_candidates, fe_span, fe_spell_span, fe_text,
 )
 from fastembed._core.keys cimport (
     KeyTable, encode_key, fe_key, fe_key_size, fe_table, fe_table_find, fe_table_free, fe_table_reserve,
@@ -213,22 +213,33 @@ cdef class Matcher:
 cdef class Matching(Batches):
     cdef Matcher matcher
     cdef fe_chooser chooser
-    cdef fe_span[:, ::1] spans
-    cdef object span_array
-    cdef int64_t sifted[CHUNKS]
+    cdef fe_span[:, ::1] scratch
+    cdef fe_span *sifted[MOST_CHUNKS]
+    cdef int64_t sizes[MOST_CHUNKS]
     cdef int64_t taken
 
     def __init__(self, Matcher matcher not None, encoded, int workers):
         Batches.__init__(self, encoded, matcher.connectors, matcher.delimiter, workers)
         matcher.expect(self.tokens)
         self.matcher, self.chooser, self.taken = matcher, matcher.chooser, -1
-        self.spans = self.span_array = np.empty((min(CHUNKS, 1 + self.tokens // CHUNK), min(CHUNK, self.tokens)), SPAN)
+        self.scratch = np.empty((min(workers, 1 + self.tokens // CHUNK), min(CHUNK, self.tokens)), SPAN)
+
+    def __dealloc__(self):
+        cdef int c
+        for c in range(MOST_CHUNKS):
+            free(self.sifted[c])
 
     cdef int work(self, int64_t chunk, int thread) noexcept nogil:
-        cdef fe_candidates *found = &self.found[thread]
-        if self.find(chunk, found, &self.spans[chunk, 0]):
+        cdef fe_span *spans = &self.scratch[thread, 0]
+        cdef fe_candidates *found = self.find(chunk, thread, spans)
+        if found == NULL:
             return -1
-        self.sifted[chunk] = fe_sift(&self.chooser, &self.text, found, &self.spans[chunk, 0])
+        self.sizes[chunk] = fe_sift(&self.chooser, &self.text, found, spans)
+        free(self.sifted[chunk])
+        self.sifted[chunk] = <fe_span *>malloc((self.sizes[chunk] + 1) * sizeof(fe_span))
+        if self.sifted[chunk] == NULL:
+            return -1
+        memcpy(self.sifted[chunk], spans, self.sizes[chunk] * sizeof(fe_span))
         return 0
 
     def phrases(self):
@@ -238,8 +249,10 @@ cdef class Matching(Batches):
             self.run()
         finally:
             self.matcher.ledger.readers -= 1
-        cdef int64_t c
-        return np.concatenate([
-            self.span_array[c, :self.matcher.settle(&self.text, &self.spans[c, 0], self.sifted[c], &self.taken)].view(np.int64)
-            for c in range(self.chunks)
-        ]).view(SPAN)
+        cdef int64_t c, kept
+        cdef list parts = []
+        for c in range(self.chunks):
+            PyErr_CheckSignals()
+            kept = self.matcher.settle(&self.text, self.sifted[c], self.sizes[c], &self.taken)
+            parts.append((<char *>self.sifted[c])[:kept * sizeof(fe_span)])
+        return np.frombuffer(b"".join(parts), SPAN)

@@ -12,12 +12,21 @@ from fastembed._core.ledger import Ledger
 from fastembed.runtime.progress import Progress
 from fastembed.text.corpus import Corpus
 
+SMALLEST_BATCH = 1 << 19  # tokens
+HEAPS = 0.75  # distinct pairs grow as the text to about this power
+
 
 def count_phrases(corpus: Corpus, counting: Counting, most: int, progress: Progress) -> Ledger:
     words = np.flatnonzero(~counting.is_connector & (corpus.counts > 0))
     counts = Ledger(corpus.table.take(words), corpus.counts[words])
-    while counting.advance():
-        counting.count_into(counts)
+    expected = 0.0
+    while counting.advance(max(SMALLEST_BATCH, most // 8 if expected else 0)):
+        before = len(counts)
+        counting.count_into(counts, int(min(expected, most)))
+        # Growing a table costs as much as filling it, so its last size is estimated.
+        batches_left = (corpus.n_tokens - counting.end) / (counting.end - counting.begin)
+        at_this_rate = len(counts) + (len(counts) - before) * batches_left
+        expected = min(at_this_rate, len(counts) * (corpus.n_tokens / counting.end) ** HEAPS)
         counts = pruned(counts, most)
         progress.reach(counting.end)
     return counts

@@ -4,7 +4,6 @@ import logging
 import sys
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -130,7 +129,7 @@ class Phrases(_EitherForm):
                 "with an empty delimiter, a phrase cannot be split into its words again: use "
                 "find_phrases(), or this model without freezing it"
             )
-        return dict(sorted(self._matcher.export().items(), key=itemgetter(1), reverse=True))
+        return dict(sorted(self._matcher.export().items(), key=lambda item: (-item[1], item[0])))
 
     def freeze(self) -> "FrozenPhrases":
         """A far smaller model, which has only the phrases and cannot count more text."""

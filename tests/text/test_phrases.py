@@ -79,13 +79,21 @@ def test_two_rounds_on_real_text_give_gensims_phrases(data):
 @pytest.mark.parametrize("workers", [1, 3])
 def test_phrases_cross_the_edges_of_chunks_and_batches(workers):
     block = ["new", *["of"] * 20_000, "york", "big", "apple", "big", "of", "apple"]
-    line = block * 30
+    line = block * 110
     model = fe.Phrases([line, [], line], 2, 1e-4, connector_words={"of"}, workers=workers)
     long = "_".join(block[:20_002])
-    assert (model.vocab[long], model.vocab["apple_new"], len(model.vocab)) == (60, 58, 10)
-    joined = [long, "big_apple", "big_of_apple"] * 30
+    assert (model.vocab[long], model.vocab["apple_new"], len(model.vocab)) == (220, 218, 10)
+    joined = [long, "big_apple", "big_of_apple"] * 110
     assert list(model[[line, [], line]]) == [joined, [], joined]
     assert model[line] == joined
+
+
+def test_many_threads_count_what_one_does(wiki):
+    part = wiki[:12_000]
+    one, many = (fe.Phrases(part, workers=workers) for workers in (1, 8))
+    assert dict(one.vocab.items()) == dict(many.vocab.items())
+    assert list(one.export_phrases()) == list(many.export_phrases())
+    assert np.array_equal(one[part].encoded.ids, many[part].encoded.ids)
 
 
 def test_the_result_is_a_corpus_as_if_it_had_been_read():

@@ -1,6 +1,7 @@
 """Scoring vectors on word analogies and on human judgements of similarity."""
 
 import csv
+import logging
 import math
 from collections.abc import Iterator
 from itertools import chain
@@ -13,6 +14,8 @@ from fastembed.text.decoding import File, file_name, numbered_lines
 from fastembed.vectors.nearest import nearest, unit
 from fastembed.vectors.queries import cosines
 from fastembed.vectors.store import VectorStore
+
+logger = logging.getLogger(__name__)
 
 Question = tuple[str, ...]
 Section = dict[str, Any]
@@ -86,7 +89,22 @@ def evaluate_analogies(
         for verdict in ("correct", "incorrect")
     )
     results.append({"section": "Total accuracy", "correct": correct, "incorrect": incorrect})
+    for result in results:
+        log_accuracy(result)
     return len(correct) / max(1, len(correct) + len(incorrect)), results
+
+
+def log_accuracy(section: Section) -> None:
+    right = len(section["correct"])
+    if asked := right + len(section["incorrect"]):
+        logger.info(
+            "%s: %d of %d right (%.1f%%)", section["section"], right, asked, 100 * right / asked
+        )
+
+
+def log_pairs(pearson: Any, spearman: Any, oov: float, pairs: File) -> None:
+    scores = file_name(pairs), pearson[0], spearman[0], oov
+    logger.info("%s: Pearson %.4f, Spearman %.4f, %.1f%% of the pairs unknown", *scores)
 
 
 def _read_pairs(
@@ -144,4 +162,6 @@ def evaluate_pairs(
             f"{file_name(file)}: a correlation needs two pairs whose scores differ, and the "
             f"vectors know {len(found)} of its {len(pairs)} pairs"
         )
-    return stats.pearsonr(human, ours), stats.spearmanr(human, ours), 100 * float(np.mean(~known))
+    scores = stats.pearsonr(human, ours), stats.spearmanr(human, ours), 100 * float(np.mean(~known))
+    log_pairs(*scores, file)
+    return scores

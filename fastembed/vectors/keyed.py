@@ -77,6 +77,9 @@ class KeyedVectors(Comparing, Formats):
         words = evaluation.Words(self, restrict_vocab, case_insensitive)
         return evaluation.evaluate_pairs(words, pairs, encoding, delimiter, dummy4unknown)
 
+    log_accuracy = staticmethod(evaluation.log_accuracy)
+    log_evaluate_word_pairs = staticmethod(evaluation.log_pairs)
+
     def embed(
         self,
         texts: str | Texts,

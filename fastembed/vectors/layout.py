@@ -66,7 +66,7 @@ def _seems_binary(rows: bytes, size: int) -> bool | None:
     line = rows.lstrip().partition(b"\n")[0]
     first_vector = rows.partition(b" ")[2][: 4 * size]
     has_controls = re.search(rb"[\x00-\x08\x0e-\x1f]", first_vector)
-    if _last_numbers(line.split()[1:]) >= size and not has_controls:
+    if _last_numbers(line.split()[1:]) >= size and (size > 1 or not has_controls):
         return False
     in_line = first_vector.partition(b"\n")[0]
     is_text = in_line.decode("utf-8", "ignore").encode()[: len(in_line) - 3] == in_line[:-3]

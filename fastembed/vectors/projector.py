@@ -19,8 +19,9 @@ def write_projector(store: VectorStore, folder: Path) -> None:
     vectors, keys, name = store._matrix(), store._index.table(), name_of(folder)
     check_keys(keys, b"\t\n\r", "the projector")
     labels = list(map(str, keys.tolist()))
-    for label in filter(str.isspace, labels):
-        raise ValueError(f"the projector cannot hold the key {label!r}: it skips blank lines")
+    for label in labels:
+        if label.isspace() or label != label.strip(" "):
+            raise ValueError(f"the projector cannot hold the key {label!r}: strip its spaces")
     os.makedirs(name, exist_ok=True)
     with (
         open_output(os.path.join(name, "projector_config.pbtxt")) as config,
@@ -46,7 +47,7 @@ def read_projector(
     keys = KeyTable()
     for row, (number, line) in enumerate(lines[has_heading:]):
         try:
-            if keys.add(spelling.typed(line.partition("\t")[0])) != row:
+            if keys.add(spelling.typed(line.partition("\t")[0].strip(" "))) != row:
                 raise ValueError(f"the label {line!r:.60} repeats, and keys must differ")
         except ValueError as error:
             raise ValueError(f"{name_of(metadata)}, line {number}: {error}") from None

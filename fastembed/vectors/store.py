@@ -152,7 +152,7 @@ class VectorStore(Saved):
         vector = self._matrix()[self._index.row(key)]
         # The sum of squares is the quickest test for NaN and infinity.
         vector = unit(vector) if norm or not vector.dot(vector) < np.inf else vector.copy()
-        vector.setflags(False)
+        vector.setflags(write=False)
         return vector
 
     def __getitem__(self, keys: Key | Iterable[Key]) -> Floats:
@@ -197,7 +197,8 @@ class VectorStore(Saved):
         store.tokenize = tokenizer_name(state["tokenize"])
         for i, name in enumerate(state["attribute_names"]):
             values = state["attributes"][str(i)]
-            store.expandos[name] = np.fromiter(values, object) if type(values) is list else values
+            is_text = isinstance(values, list)
+            store.expandos[name] = np.fromiter(values, object) if is_text else np.asarray(values)
         if len(store._attributes()) != len(store.expandos):
             raise ValueError("an attribute lacks a value for each key")
         if "lockf" in state:

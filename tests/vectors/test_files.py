@@ -228,6 +228,10 @@ def test_rows_may_straddle_blocks(monkeypatch, tmp_path, options, block):
         load(tmp_path / "v", binary=None)
 
 
+def test_control_characters_in_keys_do_not_make_text_binary(read):
+    assert read("2 2\na 1 0\n\x01 0 1\n").index_to_key == ["a", "\x01"]
+
+
 def test_a_repeated_key_keeps_its_first_vector(read, caplog):
     wv = read("4 1\na 1\nb 2\na 3\nc 4\n")
     assert (wv.index_to_key, wv.vectors.tolist()) == (["a", "b", "c"], [[1], [2], [4]])
@@ -278,11 +282,11 @@ def test_projector_files(tmp_path):
     numbers, labels = tmp_path / "p" / "tensors.tsv", tmp_path / "p" / "metadata.tsv"
     np.testing.assert_array_equal(np.loadtxt(numbers, np.float32, delimiter="\t"), VECTORS)
     assert_equal(fe.KeyedVectors.load_projector(tmp_path / "p"), wv)
-    labels.write_text("id\tname\n7\ta\n8\tb\n9\tc\n")
+    labels.write_text("id\tname\n7 \ta\n8\tb\n9\tc\n")
     assert fe.KeyedVectors.load_projector(numbers, labels, key_type=int).index_to_key == [7, 8, 9]
     labels.write_text("a\nb\n")
     with pytest.raises(ValueError, match=r"2 labels, but .* 3 vectors"):
         fe.KeyedVectors.load_projector(tmp_path / "p")
-    for key in ("a\tb", " "):
+    for key in ("a\tb", "\xa0", "a "):
         with pytest.raises(ValueError, match="cannot hold the key"):
             fe.KeyedVectors.from_arrays([key], [[1]]).save_projector(tmp_path / "p")

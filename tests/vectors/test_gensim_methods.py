@@ -8,15 +8,16 @@ import pytest
 
 import fastembed as fe
 
+pytestmark = pytest.mark.filterwarnings("ignore:Call to deprecated")
+
 VECTOR = np.linspace(-1, 2, 20, dtype=np.float32)
 WORDS = ["war", "state", "water", "music", "?"]
 NOT_FOR_WORD_VECTORS = {"similarity_unseen_docs", "add_lifecycle_event"}
-LOGGERS = {"log_accuracy", "log_evaluate_word_pairs"}
 
 
 def test_methods_take_gensims_arguments_in_its_order():
     methods = inspect.getmembers(gensim.models.KeyedVectors, inspect.isroutine)
-    left_out = NOT_FOR_WORD_VECTORS | LOGGERS | {"save", "load", "word_vec"}
+    left_out = NOT_FOR_WORD_VECTORS | {"save", "load", "word_vec"}
     for name, method in methods:
         if not name.startswith("_") and name not in left_out:
             theirs = list(inspect.signature(method).parameters)

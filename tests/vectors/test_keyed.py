@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pytest
 from gensim.test.utils import datapath
@@ -131,3 +133,11 @@ def test_nan_is_never_returned(wv):
     ):
         with pytest.raises(ValueError, match="NaN"):
             ask()
+
+
+def test_evaluations_log_their_scores(wv, caplog):
+    caplog.set_level("INFO")
+    wv.evaluate_word_pairs(io.StringIO(PAIRS))
+    wv.evaluate_word_analogies(io.StringIO(": pets\nking king queen cat\n"))
+    assert "Spearman 1.0000, 25.0%" in caplog.text
+    assert "pets: 1 of 1 right" in caplog.text

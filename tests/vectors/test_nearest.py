@@ -1,3 +1,6 @@
+import signal
+import threading
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -95,3 +98,10 @@ def test_bad_sparse_matrices_and_bad_filters_are_refused():
     for allow in ([2], [-1], [True], [0.5]):
         with pytest.raises((ValueError, TypeError), match="allow"):
             fe.nearest(np.eye(2), np.eye(2), allow=allow)
+
+
+def test_ctrl_c_stops_a_long_search():
+    items = np.broadcast_to(np.ones(300, np.float32), (500_000_000, 300))
+    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        fe.nearest(items[:1000], items)

@@ -5,9 +5,26 @@ from typing import TYPE_CHECKING
 from fastembed.runtime.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from fastembed.counts.cooccurrence import Cooccurrence as Cooccurrence
     from fastembed.loading import load as load
+    from fastembed.models.centroids import CentroidVectorizer as CentroidVectorizer
+    from fastembed.models.glove import GloVe as GloVe
+    from fastembed.models.lda import LDA as LDA
+    from fastembed.models.lsa import LSA as LSA
+    from fastembed.models.ngram import NgramModel as NgramModel
+    from fastembed.models.ngram import ngrams as ngrams
+    from fastembed.models.ppmi import PPMI as PPMI
+    from fastembed.models.vectorizers import CountVectorizer as CountVectorizer
+    from fastembed.models.vectorizers import TfidfVectorizer as TfidfVectorizer
     from fastembed.models.word2vec import Word2Vec as Word2Vec
     from fastembed.text.corpus import Corpus as Corpus
+    from fastembed.text.phrases import FrozenPhrases as FrozenPhrases
+    from fastembed.text.phrases import Phraser as Phraser
+    from fastembed.text.phrases import Phrases as Phrases
+    from fastembed.text.preprocess import simple_preprocess as simple_preprocess
+    from fastembed.text.sentences import LineSentence as LineSentence
+    from fastembed.text.sentences import PathLineSentences as PathLineSentences
+    from fastembed.text.sentences import Text8Corpus as Text8Corpus
     from fastembed.text.vocabulary import Vocabulary as Vocabulary
     from fastembed.training.callbacks import CallbackAny2Vec as CallbackAny2Vec
     from fastembed.vectors.keyed import KeyedVectors as KeyedVectors

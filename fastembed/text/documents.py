@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from fastembed._core.frame import Frames
-from fastembed.text.tokenizers import to_utf8
 
 PIECE = 1 << 18
 
@@ -41,14 +40,10 @@ def texts_of(documents: Iterable[object]) -> Iterator[str]:
 
 def text_pieces(texts: Iterable[str]) -> Iterator[bytes]:
     """A line for each text."""
-    lines, size = [], 0
-    for text in texts:
-        lines.append(to_utf8(text.replace("\n", " ")))
-        size += len(text) + 1
-        if size >= PIECE:
-            yield b"\n".join([*lines, b""])
-            lines, size = [], 0
-    yield b"\n".join([*lines, b""])
+    frames, remaining = Frames(), iter(texts)
+    while frames.add_lines(remaining, PIECE):
+        yield frames.flush()
+    yield frames.flush()
 
 
 def tokenized(texts: Iterable[str], tokenize: Callable[[str], Iterable[str]]) -> Iterator[object]:

@@ -118,6 +118,9 @@ int fe_merge(fe_table *known, const fe_slice *slice, int32_t *ids) {
     const fe_table *fresh = &slice->fresh;
     int32_t *final = malloc((fresh->size + 1) * sizeof *final);
     int failed = !final;
+    /* While a small table grows quickly, it skips every other size: moving costs more than adding. */
+    uint64_t keys = known->size + fresh->size;
+    if (3 * keys > 2 * known->mask && keys < (1 << 20) && fresh->size > 2048) failed |= fe_table_widen(known, 2 * keys);
     for (int64_t first = 0; first < fresh->size && !failed; first += MERGED) {
         int64_t edges[2 * MERGED];
         fe_slot signs[MERGED];

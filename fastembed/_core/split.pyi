@@ -1,10 +1,13 @@
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastembed._core.job import Job
 from fastembed._core.keys import KeyTable
+
+_T = TypeVar("_T")
 
 class Splitter(Job):
     def __init__(
@@ -15,7 +18,7 @@ class Splitter(Job):
         workers: int,
         closed: bool = False,
     ) -> None: ...
-    def load(self, block: bytes) -> None: ...
+    def split(self, block: bytes, meanwhile: Callable[[], _T]) -> _T: ...
     def collect(self, before: int) -> tuple[NDArray[np.int32], NDArray[np.int64]]: ...
 
 def last_break(text: bytes, framed: bool) -> int: ...

@@ -114,6 +114,7 @@ cdef class RowCounter(Job):
         cdef int32_t[::1] indices = columns
         cdef uint8_t[::1] data = values.view(np.uint8)
         self.indices, self.data = &indices[0], &data[0]
+        self.threads = min(self.threads, 1 + (indptr[self.rows] >> 21))  # a team takes as long to start
         self.run()
         return values.astype(dtype, copy=False), columns, starts
 

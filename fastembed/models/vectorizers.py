@@ -17,7 +17,7 @@ from fastembed.storage.model_file import State
 from fastembed.storage.saved import stored_array
 from fastembed.vectors.means import Texts
 
-SMALL = 1 << 16  # cells for which one thread will do
+SMALL = 1 << 21  # cells that one thread weighs in the time that a team takes to start
 
 
 class CountVectorizer(Counting):

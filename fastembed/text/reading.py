@@ -39,8 +39,7 @@ def encode(feed: Feed, workers: int, progress: Progress, known: KeyTable | None 
     blocks = _blocks(feed, min(workers * BLOCK_PER_WORKER, LARGEST_BLOCK))
     block = next(blocks, None)
     while block is not None:
-        splitter.load(block)
-        block = splitter.run(meanwhile=lambda: next(blocks, None))
+        block = splitter.split(block, meanwhile=lambda: next(blocks, None))
         new_ids, ends = splitter.collect(ids.size)
         ids.append(new_ids)
         offsets.append(ends)

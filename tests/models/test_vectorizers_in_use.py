@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from math import log
 from pathlib import Path
@@ -237,3 +238,19 @@ def test_files_of_the_first_format_open():
     assert dense(fe.load(FIXTURES / "countvectorizer-1.fe"), TEXTS) == COUNTS.tolist()
     weights = dense(fe.load(FIXTURES / "tfidfvectorizer-1.fe"), TEXTS)
     np.testing.assert_allclose(weights, COUNTS * np.array(IDF["log(N/df)"]))
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a POSIX timer")
+def test_ctrl_c_stops_a_fit_and_leaves_the_last_one():
+    random = np.random.default_rng(0)
+    corpus = fe.Corpus([" ".join(random.choice(["aa", "bb"], 3000))] * 1000)
+    model = fe.CountVectorizer().fit(TEXTS)
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.3)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            model.set_params(ngram_range=(1, 200)).fit(corpus)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+    assert dense(model, TEXTS) == COUNTS.tolist()

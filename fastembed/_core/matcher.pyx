@@ -1,6 +1,7 @@
 """Choosing the phrases of a sentence or a corpus: from the left, each that scores high enough."""
 
 from cpython.exc cimport PyErr_CheckSignals, PyErr_Clear
+from cpython.list cimport PyList_GetItem, PyList_GetSlice
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
@@ -130,14 +131,14 @@ cdef class Matcher:
                     kept += 1
         return kept
 
-    def sentence(self, tuple tokens not None, bint with_scores):
+    def sentence(self, list tokens not None, bint with_scores):
         """The tokens with their phrases joined; or pairs of these and a score or None."""
-        cdef int64_t i, s, size, n = len(tokens), at = 0, taken = -1
+        cdef int64_t i, s, at, size, n = len(tokens), taken = -1
         cdef int64_t[2] offsets = [0, n]
         cdef fe_table keys
         cdef fe_candidates found
         cdef fe_text text
-        cdef list result = []
+        cdef list result
         self.expect(n)
         memset(&keys, 0, sizeof(keys))
         memset(&found, 0, sizeof(found))
@@ -148,7 +149,7 @@ cdef class Matcher:
             if spans == NULL or fe_table_reserve(&keys, n, 8 * n):
                 raise MemoryError
             for i in range(n):
-                append_token(&keys, tokens[i])
+                append_token(&keys, <object>PyList_GetItem(tokens, i))
                 ids[i] = i
                 is_connector[i] = self.connectors.table.size and fe_table_find(
                     &self.connectors.table, fe_key(&keys, i), fe_key_size(&keys, i)) >= 0
@@ -156,16 +157,17 @@ cdef class Matcher:
             if fe_find_candidates(&text, 0, 0, n, &found, spans):
                 raise MemoryError
             s = self.settle(&text, spans, fe_sift(&self.chooser, &text, &found, spans), &taken)
-            for i in range(s + 1):
-                while at < (spans[i].first if i < s else n):
-                    result.append((tokens[at], None) if with_scores else tokens[at])
-                    at += 1
-                if i < s:
-                    size, at = fe_spell_span(&text, &spans[i], &found), spans[i].last + 1
-                    if size < 0:
-                        raise MemoryError
-                    phrase = PyUnicode_DecodeUTF8(<char *>found.spelling, size, "surrogatepass")
-                    result.append((phrase, spans[i].score) if with_scores else phrase)
+            if with_scores:
+                tokens = [(token, None) for token in tokens]
+            result = PyList_GetSlice(tokens, 0, spans[0].first if s else n)
+            for i in range(s):
+                size = fe_spell_span(&text, &spans[i], &found)
+                if size < 0:
+                    raise MemoryError
+                phrase = PyUnicode_DecodeUTF8(<char *>found.spelling, size, "surrogatepass")
+                result.append((phrase, spans[i].score) if with_scores else phrase)
+                for at in range(spans[i].last + 1, spans[i + 1].first if i + 1 < s else n):
+                    result.append(<object>PyList_GetItem(tokens, at))
             return result
         finally:
             free(spans)

@@ -63,7 +63,12 @@ def _stamp(source: Source) -> list[object] | None:
         names = expand(source)
     elif reads_directly(source):
         stamp += type(source), vars(source).copy()
-        names = [name_of(file) for file in source._files() if isinstance(file, str | os.PathLike)]
+        names = []
+        for file in source._files():
+            if isinstance(file, str | os.PathLike):
+                names.append(name_of(file))
+            elif file.seekable():
+                stamp.append(object())  # it may have been written to, and can be read again
     else:
         return None
     for name in names:

@@ -85,7 +85,7 @@ class PhraseFinder(Saved):
     def __getitem__(self, sentence: Any) -> Any:
         """For a list of tokens, the list with its phrases joined; for many of them, a `Corpus`."""
         if type(sentence) is list and sentence and type(sentence[0]) is str:
-            return self._current().sentence(tuple(sentence), False)
+            return self._current().sentence(sentence, False)
         _refuse_text(sentence)
         whole = isinstance(sentence, Corpus | Deferred | Sentences | os.PathLike)
         if whole or hasattr(sentence, "read"):
@@ -93,13 +93,13 @@ class PhraseFinder(Saved):
         items = iter(sentence)
         first = tuple(islice(items, 1))
         if not first or isinstance(first[0], str):
-            return self._current().sentence((*first, *items), False)
+            return self._current().sentence([*first, *items], False)
         return self._join(chain(first, items)).corpus
 
     def analyze_sentence(self, sentence: Iterable[str]) -> Iterator[tuple[str, float | None]]:
         """Each token of `self[sentence]`, with its score if it is a phrase."""
         _refuse_text(sentence)
-        return iter(self._current().sentence(tuple(sentence), True))
+        return iter(self._current().sentence(list(sentence), True))
 
     def score_candidate(
         self, word_a: str, word_b: str, in_between: Iterable[str]

@@ -98,6 +98,19 @@ def test_reset_from_gives_the_same_words_and_fresh_weights():
     assert second.estimate_memory()["syn1neg"] == second.syn1neg.nbytes
 
 
+def test_queries_follow_an_update_and_more_training():
+    model = fe.Word2Vec(TEXT, vector_size=16, sg=1, sample=0, workers=1)
+    assert "new" not in dict(model.wv.most_similar("5", topn=99))
+    more = [[twin, "x", "y"] for twin in ("5", "new")] * 500
+    model.build_vocab(more, update=True)
+    model.train(more)
+    unit = model.wv.vectors / np.linalg.norm(model.wv.vectors, axis=1, keepdims=True)
+    cosines = dict(zip(model.wv.index_to_key, unit @ unit[model.wv.get_index("5")], strict=True))
+    del cosines["5"]
+    assert dict(model.wv.most_similar("5", topn=99)) == pytest.approx(cosines, abs=1e-5)
+    assert model.wv.most_similar("5")[0][0] == "new"
+
+
 def built(**settings):
     model = fe.Word2Vec(**{"vector_size": 20, "workers": 1} | settings)
     model.build_vocab(TEXT)

@@ -78,6 +78,10 @@ def test_a_file_or_limit_that_changed_after_build_vocab_is_read_again(tmp_path):
     model.build_vocab(lines)
     lines.limit = 3
     assert model.train(lines)[1] == 6
+    lines = fe.LineSentence(io.StringIO("a b\n" * 9))
+    model.build_vocab(lines)
+    lines.source.write("a b\n")
+    assert model.train(lines)[1] == 20
 
 
 def test_a_subclass_that_changes_the_sentences_is_obeyed(tmp_path):

@@ -6,13 +6,15 @@ COMPILED := setup.py $(wildcard csrc/*.* csrc/*/*.* fastembed/_core/*.pyx fastem
 # Passed through the environment, so that no file name is read as shell code.
 export CORPUS
 
-.PHONY: demo test lint bench install clean
+.PHONY: demo test test-all lint bench install clean
 
 demo: install
 	@$(BIN)/python examples/demo.py $${CORPUS:+"$$CORPUS"}
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest $(ARGS)
+
+test-all: $(VENV)/.test-all test
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -32,7 +34,7 @@ $(VENV)/.installed: pyproject.toml $(COMPILED) | $(BIN)/python
 	@touch $@
 
 # The packages of one extra, without compiling ours a second time.
-$(VENV)/.test $(VENV)/.bench $(VENV)/.lint: $(VENV)/.%: pyproject.toml | install
+$(VENV)/.test $(VENV)/.test-all $(VENV)/.bench $(VENV)/.lint: $(VENV)/.%: pyproject.toml | install
 	$(BIN)/python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))\
 	['project']['optional-dependencies']['$*'], sep='\n')" > $@.txt
 	$(BIN)/python -m pip install --quiet --requirement $@.txt

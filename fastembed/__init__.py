@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from fastembed.text.sentences import Text8Corpus as Text8Corpus
     from fastembed.text.vocabulary import Vocabulary as Vocabulary
     from fastembed.training.callbacks import CallbackAny2Vec as CallbackAny2Vec
+    from fastembed.training.callbacks import Checkpoint as Checkpoint
     from fastembed.vectors.keyed import KeyedVectors as KeyedVectors
     from fastembed.vectors.nearest import nearest as nearest
 
@@ -35,6 +36,7 @@ __version__ = "0.1.0"
 __all__, __getattr__, __dir__ = lazy_names(
     __name__,
     CallbackAny2Vec="training.callbacks",
+    Checkpoint="training.callbacks",
     Corpus="text.corpus",
     KeyedVectors="vectors.keyed",
     Vocabulary="text.vocabulary",

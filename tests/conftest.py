@@ -23,9 +23,10 @@ settings.load_profile("seeded")
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("FASTEMBED_NO_SKIPS"):
+    required = os.environ.get("FASTEMBED_NO_SKIPS") and not item.get_closest_marker("compiled_peer")
+    if report.skipped and required:
         report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr}"
     return report
 

@@ -41,6 +41,7 @@ def test_every_probability_and_backoff_is_kenlms(small, kenlm_arpa, tmp_path):
     assert_same_arpa((tmp_path / "ours.arpa").read_text("utf-8"), kenlm_arpa, 1e-5)
 
 
+@pytest.mark.compiled_peer
 @pytest.mark.parametrize(
     ("order", "prune"), [(1, [0]), (2, [0]), (6, [0]), (3, [0, 0, 1]), (4, [0, 1, 2]), (3, [1])]
 )

@@ -16,7 +16,7 @@ from fastembed.counts.coherence import MEASURES, coherences
 from fastembed.counts.terms import term_matrix
 
 COMPONENTS, TOPICS, BETA = 200, 100, 0.01
-# A sweep of ours gains about as much as one of tomotopy's; a fifth more passes it for any seed.
+# A sweep of ours gains about as much as one of tomotopy's; a fifth more is the margin for seeds.
 PEER_SWEEPS, OUR_SWEEPS = 200, 240
 
 

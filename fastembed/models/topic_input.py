@@ -51,6 +51,8 @@ def checked_matrix(source: Any) -> Any:
     matrix = check_array(source, accept_sparse="csr", input_name="X")
     if sparse.issparse(matrix):
         matrix.check_format(full_check=True)
+        if not matrix.nnz and matrix.indptr.any():  # the one case that SciPy lets through
+            raise ValueError("the sparse matrix is damaged: its indices do not fit its shape")
     return matrix
 
 
@@ -134,7 +136,7 @@ class WordFilter:
         low, high = (x if isinstance(x, int) else x * n for x in (least, self.max_df))
         kept = (frequencies >= low) & (frequencies <= high)
         auto = isinstance(self.stop_words, str) and self.stop_words == "auto"
-        if auto and n >= MANY_DOCUMENTS and len(frequencies) >= MANY_WORDS:
+        if auto and high >= n >= MANY_DOCUMENTS and len(frequencies) >= MANY_WORDS:
             kept &= (frequencies <= n / 2) & (corpus.counts <= corpus.n_tokens / 100)
         ids = by_falling_count(frequencies, kept)
         ids = ids[~self._stopped(corpus, ids)]

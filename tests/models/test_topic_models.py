@@ -113,7 +113,8 @@ def test_auto_drops_the_common_words_of_any_language(model):
     texts = [f"und der w{i // 2} " + " ".join(f"x{i}y{j}" for j in range(40)) for i in range(60)]
     texts[:3] = [text + " film" * 20 for text in texts[:3]]  # in few documents, but 2% of all
     assert set(model.fit(texts).words_) == {f"w{i}" for i in range(30)}
-    assert "und" in model.set_params(stop_words=None).fit(texts).words_
+    assert "und" in clone(model).set_params(stop_words=None).fit(texts).words_
+    assert "film" in model.set_params(max_df=0.9).fit(texts).words_
 
 
 @pytest.mark.parametrize(
@@ -126,6 +127,7 @@ def test_auto_drops_the_common_words_of_any_language(model):
         ({}, [[1, 2], [3]], r"Corpus\(documents\)"),
         ({}, np.full((4, 4), np.nan), "NaN"),
         ({}, sparse.csr_array(([1], [9], [0, 1]), shape=(1, 3)), "indices"),
+        ({}, sparse.csr_array(([1], [0], [0, 9, 0]), shape=(2, 3)), "indices|indptr"),
         ({"n_components": 1000}, TEXTS, "n_components is 1,000, but"),
         ({"n_components": 0}, TEXTS, "n_components must be at least 1"),
         ({"min_df": 2}, COUNTS, "apply to texts"),

@@ -32,7 +32,9 @@ def is_matrix(source: Any, lists_too: bool) -> bool:
     if hasattr(source, "columns") and hasattr(source, "dtypes"):
         return all(getattr(dtype, "kind", "O") in "biuf" for dtype in source.dtypes)
     if isinstance(source, np.ndarray):
-        return source.dtype.kind in "biufc"
+        return source.dtype.kind in "biufc" or (source.dtype.kind, source.ndim) == ("O", 2)
+    if not isinstance(source, Iterable):
+        return hasattr(source, "__array__")
     if not (lists_too and isinstance(source, list | tuple)):
         return False
     first = next((row for row in source if hasattr(row, "__len__") and len(row)), None)

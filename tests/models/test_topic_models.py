@@ -71,7 +71,8 @@ def test_every_kind_of_matrix_gives_one_result(model):
     expected, dense = model.fit_transform(COUNTS), COUNTS.toarray()
     assert model.words_ == list(range(len(WORDS)))
     frame = pd.DataFrame(dense, columns=sorted(WORDS))
-    for source in (dense, dense.tolist(), sparse.coo_array(dense * 1.0), COUNTS.tocsc(), frame):
+    lists, objects = dense.tolist(), dense.astype(object)
+    for source in (dense, lists, objects, sparse.coo_array(dense * 1.0), COUNTS.tocsc(), frame):
         np.testing.assert_allclose(model.fit_transform(source), expected, atol=1e-9)
     assert subjects_of(model) == [0, 1, 2]
     with pytest.raises(ValueError, match="in their order"):

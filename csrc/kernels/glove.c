@@ -1,7 +1,7 @@
 /* GloVe's AdaGrad step (Pennington, Socher and Manning 2014), with Stanford's clipping. */
 #include "counts/glove.h"
 
-#include "counts/adagrad.h"
+#include "vector.h"
 
 #define CLIP 100.0f
 #define BATCH 128 /* records whose weights f(x) are computed together */

@@ -1,7 +1,7 @@
 /* Sparse rows times a dense matrix. */
 #include "counts/product.h"
 
-#include "counts/doubles.h"
+#include "vector.h"
 
 #define MOST_SUMS 14 /* with a value and a load, the 16 registers of the smallest set */
 #define AHEAD 8      /* cells between the prefetch of a dense row and its use */

@@ -39,3 +39,16 @@ FE_INLINE vec vfold(vec a, vec b) {
 }
 
 FE_INLINE int vany_less(vec a, vec b) { return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ)); }
+
+FE_INLINE vec vrsqrt(vec a) { return _mm256_rsqrt_ps(a); }
+FE_INLINE vec vtotal(vec a) {
+    a = vadd(a, _mm256_permute2f128_ps(a, a, 1));
+    a = vadd(a, _mm256_permute_ps(a, 0x4e));
+    return vadd(a, _mm256_permute_ps(a, 0xb1));
+}
+
+typedef __m256d dvec;
+FE_INLINE dvec dset(double x) { return _mm256_set1_pd(x); }
+FE_INLINE dvec dload(const double *p) { return _mm256_loadu_pd(p); }
+FE_INLINE void dstore(double *p, dvec a) { _mm256_storeu_pd(p, a); }
+FE_INLINE dvec dfma(dvec a, dvec b, dvec c) { return _mm256_fmadd_pd(a, b, c); }

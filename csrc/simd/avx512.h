@@ -29,3 +29,17 @@ FE_INLINE vec vfold(vec a, vec b) {
 }
 
 FE_INLINE int vany_less(vec a, vec b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ) != 0; }
+
+FE_INLINE vec vrsqrt(vec a) { return _mm512_rsqrt14_ps(a); }
+FE_INLINE vec vtotal(vec a) {
+    a = vadd(a, _mm512_shuffle_f32x4(a, a, 0x4e));
+    a = vadd(a, _mm512_shuffle_f32x4(a, a, 0xb1));
+    a = vadd(a, _mm512_permute_ps(a, 0x4e));
+    return vadd(a, _mm512_permute_ps(a, 0xb1));
+}
+
+typedef __m512d dvec;
+FE_INLINE dvec dset(double x) { return _mm512_set1_pd(x); }
+FE_INLINE dvec dload(const double *p) { return _mm512_loadu_pd(p); }
+FE_INLINE void dstore(double *p, dvec a) { _mm512_storeu_pd(p, a); }
+FE_INLINE dvec dfma(dvec a, dvec b, dvec c) { return _mm512_fmadd_pd(a, b, c); }

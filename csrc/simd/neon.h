@@ -31,3 +31,15 @@ FE_INLINE vec vexponent(vec a) {
 FE_INLINE vec vmantissa(vec a) { return vbslq_f32(vdupq_n_u32(0x7fffff), a, vset(1)); }
 FE_INLINE vec vfold(vec a, vec b) { return vpaddq_f32(a, b); }
 FE_INLINE int vany_less(vec a, vec b) { return vmaxvq_u32(vcltq_f32(a, b)) != 0; }
+
+FE_INLINE vec vrsqrt(vec a) {
+    vec guess = vrsqrteq_f32(a);
+    return vmul(guess, vrsqrtsq_f32(vmul(a, guess), guess));
+}
+FE_INLINE vec vtotal(vec a) { return vset(vaddvq_f32(a)); }
+
+typedef float64x2_t dvec;
+FE_INLINE dvec dset(double x) { return vdupq_n_f64(x); }
+FE_INLINE dvec dload(const double *p) { return vld1q_f64(p); }
+FE_INLINE void dstore(double *p, dvec a) { vst1q_f64(p, a); }
+FE_INLINE dvec dfma(dvec a, dvec b, dvec c) { return vfmaq_f64(c, a, b); }

@@ -1,4 +1,5 @@
 /* Plain C, which compilers turn into their baseline vectors. It defines what every header provides. */
+#include <math.h>
 #include <string.h>
 
 #define FE_NAME(name) name##_portable
@@ -50,3 +51,17 @@ FE_INLINE int vany_less(vec a, vec b) {
     for (int i = 0; i < LANES; i++) any |= a.lane[i] < b.lane[i];
     return any;
 }
+
+/* 1 / sqrt(a), to a relative error of 4e-4. */
+FE_INLINE vec vrsqrt(vec a) { LANEWISE(1 / sqrtf(a.lane[i])); }
+/* The sum of the lanes, in every lane. */
+FE_INLINE vec vtotal(vec a) { return vset((a.lane[0] + a.lane[1]) + (a.lane[2] + a.lane[3])); }
+
+/* Vectors of doubles, as wide as `vec`. */
+typedef struct {
+    double low, high;
+} dvec;
+FE_INLINE dvec dset(double x) { return (dvec){x, x}; }
+FE_INLINE dvec dload(const double *p) { return (dvec){p[0], p[1]}; }
+FE_INLINE void dstore(double *p, dvec a) { p[0] = a.low, p[1] = a.high; }
+FE_INLINE dvec dfma(dvec a, dvec b, dvec c) { return (dvec){a.low * b.low + c.low, a.high * b.high + c.high}; }

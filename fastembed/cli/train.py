@@ -2,15 +2,13 @@
 
 import argparse
 import inspect
-import os
 from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
 import fastembed
-from fastembed.cli.inputs import add_corpus_arguments, read_corpus
+from fastembed.cli.inputs import add_corpus_arguments, check_target, read_corpus
 from fastembed.cli.options import Parser, add_options, given_options
-from fastembed.storage.atomic import check_output
 from fastembed.storage.paths import expand
 from fastembed.text.corpus import Deferred
 
@@ -43,17 +41,9 @@ def declare_trainer(
 
 
 def _train(trainer: Callable[..., Any], arguments: argparse.Namespace) -> None:
-    _check_target(arguments.output, arguments.sources)
+    if arguments.output == "-":
+        raise ValueError("a model cannot go to standard output: give -o a file name")
+    files = (file for source in arguments.sources if source != "-" for file in expand(source))
+    check_target(arguments.output, *files)
     corpus = Deferred(partial(read_corpus, arguments))
     trainer(corpus, **given_options(arguments, trainer)).save(arguments.output)
-
-
-def _check_target(output: str, sources: list[str]) -> None:
-    if output == "-":
-        raise ValueError("a model cannot go to standard output: give -o a file name")
-    check_output(output)
-    files = (file for source in sources if source != "-" for file in expand(source))
-    if os.path.isfile(output) and any(
-        os.path.exists(f) and os.path.samefile(f, output) for f in files
-    ):
-        raise ValueError(f"{output} is part of the corpus: give -o another name")

@@ -83,7 +83,7 @@ def test_help_comes_from_the_python_api(run):
         ("train word2vec - -o no/folder/m.fe", 1, "no/folder/m.fe"),
         ("train word2vec - -o .", 1, "not a folder"),
         ("train word2vec - -o m.fe --window 0", 1, "window must be at least 1"),
-        ("train word2vec a.txt -o a.txt", 1, "part of the corpus"),
+        ("train word2vec a.txt -o a.txt", 1, "also an input"),
         ("train word2vec a.txt -o m.fe --size 5", 2, "--size"),
         ("similar v.fe kng", 1, "Did you mean 'king'"),
         ("similar v.fe 0", 1, "'0' not present"),

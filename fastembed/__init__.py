@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from fastembed.training.callbacks import Checkpoint as Checkpoint
     from fastembed.vectors.keyed import KeyedVectors as KeyedVectors
     from fastembed.vectors.nearest import nearest as nearest
+    from fastembed.vectors.plots import plot_loss as plot_loss
 
 __version__ = "0.1.0"
 
@@ -60,4 +61,5 @@ __all__, __getattr__, __dir__ = lazy_names(
     ngrams="models.ngram",
     load="loading",
     nearest="vectors.nearest",
+    plot_loss="vectors.plots",
 )

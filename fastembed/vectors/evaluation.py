@@ -131,7 +131,9 @@ def _read_pairs(
 
 
 def _is_heading(text: str) -> bool:
-    return any(map(str.isalpha, text)) and text.lower().strip("+-") not in ("nan", "inf", "n/a")
+    """A column's name, and not a damaged score such as "ca. 7", "#REF!" or "NaN"."""
+    is_name = text[0].isalpha() and not text[-1].isdigit()
+    return is_name and text.lower() not in ("nan", "inf", "n/a", "na", "null")
 
 
 def _fields(line: str, delimiter: str | None) -> list[str]:

@@ -76,6 +76,8 @@ def test_pair_files_as_people_save_them(wv, tmp_path, text):
         ("pairs", PAIRS.replace("2.5", "2,5"), "line 3"),
         ("pairs", PAIRS.replace("9", "9,5"), "line 1"),
         ("pairs", PAIRS.replace("9", "nan"), "line 1"),
+        ("pairs", PAIRS.replace("9", "#REF!"), "line 1"),
+        ("pairs", PAIRS.replace("9", "about 9"), "line 1"),
         ("pairs", "a\tb\t1\n", "know 0 of its 1 pairs"),
         ("analogies", "a b c d\n", "line 1: expected a heading"),
         ("analogies", ": one\n\na b c\n", "line 3: expected 4 words, not 3"),

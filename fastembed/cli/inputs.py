@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import fastembed
-from fastembed.cli.options import _switch, add_options, given_options
+from fastembed.cli.options import switch, add_options, given_options
 from fastembed.runtime.checks import one_of
 from fastembed.storage.atomic import check_output
-from fastembed.storage.paths import is_url, name_of, open_input
+from fastembed.storage.paths import expand, is_url, name_of, open_input
 from fastembed.text.corpus import Corpus
 from fastembed.text.vocabulary import Key
 from fastembed.vectors.keyed import KeyedVectors
@@ -24,12 +24,12 @@ FILE_OPTIONS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "--key-type": ("key_type", str, "str, or int to read integer keys back"),
     "--key-encoding": ("encoding", str, "the encoding of the keys (default: utf-8)"),
     "--unicode-errors": ("unicode_errors", str, "replace or ignore, for keys that do not decode"),
-    "--no-header": ("no_header", _switch, "take a first line of two integers for a row"),
+    "--no-header": ("no_header", switch, "take a first line of two integers for a row"),
 }
 
 
 @dataclass(frozen=True)
-class _Named(os.PathLike[str]):
+class PathAsTyped(os.PathLike[str]):
     """A path that is left as typed: `pathlib.Path` would fold the // of a URL."""
 
     name: str
@@ -54,7 +54,7 @@ def read_corpus(arguments: argparse.Namespace) -> Corpus:
         return Corpus(sys.stdin.buffer, **options)
     if "-" in arguments.sources:
         raise ValueError("standard input (-) cannot be mixed with files")
-    return Corpus(list(map(_Named, arguments.sources)), **options)
+    return Corpus(list(map(PathAsTyped, arguments.sources)), **options)
 
 
 def add_model_argument(parser: argparse.ArgumentParser, metavar: str = "MODEL") -> None:
@@ -66,7 +66,7 @@ def add_model_argument(parser: argparse.ArgumentParser, metavar: str = "MODEL") 
     )
     group = parser.add_argument_group("reading a vector file")
     for flag, (name, convert, text) in FILE_OPTIONS.items():
-        metavar = "0|1" if convert is _switch else "INT" if convert is int else "STR"
+        metavar = "0|1" if convert is switch else "INT" if convert is int else "STR"
         group.add_argument(flag, dest=f"file_{name}", type=convert, metavar=metavar, help=text)
 
 
@@ -114,9 +114,11 @@ def open_vectors(arguments: argparse.Namespace) -> KeyedVectors:
 
 def check_target(output: str, *inputs: str) -> None:
     """Before any work: the output can be written, and is none of the inputs."""
+    if output == "-":
+        raise ValueError("this cannot go to standard output: give it a file name")
+    files = (file for name in inputs if name != "-" for file in expand(name))
     if os.path.exists(name_of(output)) and any(
-        os.path.exists(name) and os.path.samefile(name, name_of(output))
-        for name in map(name_of, inputs)
+        os.path.exists(file) and os.path.samefile(file, name_of(output)) for file in files
     ):
         raise ValueError(f"{output} is also an input: write to another name")
     check_output(output)

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from fastembed._core.ngram_score import TextScoring
-from fastembed.cli.inputs import _Named
+from fastembed.cli.inputs import PathAsTyped
 from fastembed.cli.options import Parser, add_options, given_options
 from fastembed.cli.output import add_json_option, show
 from fastembed.cli.train import declare_trainer
@@ -102,7 +102,7 @@ def _rounds(arguments: argparse.Namespace) -> Iterator[Scores]:
     else:
         model = NgramModel.load(name, mmap="r")
     tokenize = scoring.required(arguments.tokenize or model.tokenize)
-    source: Any = list(map(_Named, arguments.sources))
+    source: Any = list(map(PathAsTyped, arguments.sources))
     if piped:  # read1 gives what has arrived, so a line is answered without waiting for more
         source = SimpleNamespace(read=sys.stdin.buffer.read1, name="standard input")  # type: ignore[union-attr]
     pieces = whole_lines(open_source(source, tokenize, **given).pieces)

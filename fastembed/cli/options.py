@@ -35,7 +35,7 @@ class Parser(argparse.ArgumentParser):
         raise SystemExit(2)
 
 
-def _switch(text: str) -> bool:
+def switch(text: str) -> bool:
     if text.lower() not in SWITCHES:
         raise argparse.ArgumentTypeError(f"expected 0 or 1, not {text!r}")
     return SWITCHES[text.lower()]
@@ -44,7 +44,7 @@ def _switch(text: str) -> bool:
 def _converter(annotation: object) -> Callable[[str], object] | None:
     kinds = get_args(annotation) or (annotation,)
     kind = next((kind for kind in (bool, float, int, str) if kind in kinds), None)
-    return _switch if kind is bool else kind
+    return switch if kind is bool else kind
 
 
 def _descriptions(function: Callable[..., object]) -> dict[str, str]:
@@ -70,7 +70,7 @@ def add_options(
             "--" + name.replace("_", "-"),
             type=convert,
             default=argparse.SUPPRESS,
-            metavar="0|1" if convert is _switch else convert.__name__.upper(),
+            metavar="0|1" if convert is switch else convert.__name__.upper(),
             help=(text + shown).replace("%", "%%"),
         )
     parser.set_defaults(declared=declared)

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import fastembed
-from fastembed.cli.inputs import add_model_argument, read_corpus
+from fastembed.cli.inputs import add_model_argument, check_target, read_corpus
 from fastembed.cli.options import Parser, add_options, given_options
 from fastembed.cli.output import add_json_option, show
-from fastembed.cli.train import _check_target, declare_trainer
+from fastembed.cli.train import declare_trainer
 from fastembed.models.lda import LDA
 from fastembed.models.lsa import LSA
 from fastembed.models.topic_model import TopicModel
@@ -86,7 +86,7 @@ def _show_topics(arguments: argparse.Namespace) -> None:
         lacks = "report" if isinstance(model, TopicModel) else "topics"
         raise ValueError(f"{arguments.model} holds a {model.kind}, which has no {lacks}")
     if arguments.report:
-        _check_target(arguments.report, [*arguments.sources, arguments.model])
+        check_target(arguments.report, *arguments.sources, arguments.model)
     options = given_options(arguments, TopicModel.topics)
     found: list[dict[str, Any]] = [{"topic": n} for n in range(len(model.components_))]
     words, corpus = model.topics(**options), _reference(arguments, model)

@@ -9,7 +9,6 @@ from typing import Any
 import fastembed
 from fastembed.cli.inputs import add_corpus_arguments, check_target, read_corpus
 from fastembed.cli.options import Parser, add_options, given_options
-from fastembed.storage.paths import expand
 from fastembed.text.corpus import Deferred
 
 KINDS = {
@@ -41,9 +40,6 @@ def declare_trainer(
 
 
 def _train(trainer: Callable[..., Any], arguments: argparse.Namespace) -> None:
-    if arguments.output == "-":
-        raise ValueError("a model cannot go to standard output: give -o a file name")
-    files = (file for source in arguments.sources if source != "-" for file in expand(source))
-    check_target(arguments.output, *files)
+    check_target(arguments.output, *arguments.sources)
     corpus = Deferred(partial(read_corpus, arguments))
     trainer(corpus, **given_options(arguments, trainer)).save(arguments.output)

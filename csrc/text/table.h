@@ -103,6 +103,8 @@ static inline int fe_table_widen(fe_table *table, int64_t keys) {
     while (3 * (uint64_t)keys > 2 * mask) mask = 2 * mask + 1;
     fe_slot *slots = calloc(mask + 1, sizeof *slots);
     if (!slots) return -1;
+    /* A fresh page that is read before it is written faults twice. */
+    for (uint64_t i = 0; i <= mask; i += 4096 / sizeof *slots) *(volatile int32_t *)&slots[i].number = 0;
     for (uint64_t i = 0; table->slots && i <= table->mask; i++) {
         if (!table->slots[i].number) continue;
         uint64_t at = fe_hash(table->slots[i]);

@@ -18,7 +18,7 @@ from fastembed.cli.inputs import (
 from fastembed.cli.options import add_options, given_options
 from fastembed.cli.output import add_json_option
 from fastembed.storage.atomic import open_output
-from fastembed.storage.paths import expand, suffixes
+from fastembed.storage.paths import suffixes
 from fastembed.vectors.export import write_rows
 from fastembed.vectors.keyed import KeyedVectors
 from fastembed.vectors.nearest import Floats
@@ -46,8 +46,7 @@ def _run(arguments: argparse.Namespace) -> None:
     if arguments.model == "-" and "-" in arguments.sources:
         raise ValueError("standard input (-) cannot be both the vectors and the text")
     if output != "-":
-        files = (file for source in arguments.sources if source != "-" for file in expand(source))
-        check_target(output, arguments.model, *files)
+        check_target(output, arguments.model, *arguments.sources)
     vectors = open_vectors(arguments)
     arguments.tokenize = getattr(arguments, "tokenize", vectors.tokenize)
     if arguments.tokenize is None:

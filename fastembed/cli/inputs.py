@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import fastembed
-from fastembed.cli.options import switch, add_options, given_options
+from fastembed.cli.options import add_options, given_options, switch
 from fastembed.runtime.checks import one_of
 from fastembed.storage.atomic import check_output
 from fastembed.storage.paths import expand, is_url, name_of, open_input

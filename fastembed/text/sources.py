@@ -46,7 +46,7 @@ def open_source(
                 "a text stream is decoded already: give encoding= and errors= to open()"
             )
     else:
-        first, items = _peek(_items(source))
+        first, items = _peek(documents_in(source))
         if isinstance(first, os.PathLike):
             files = [file for path in items for file in expand(path)]
     if files is not None:
@@ -85,7 +85,7 @@ def _from_texts(texts: Iterable[str], tokenize: Tokenize) -> Feed:
     return Feed(documents.token_pieces(documents.tokenized(texts, tokenize)), None, tokenize)
 
 
-def _items(source: Any) -> Iterator[Any]:
+def documents_in(source: Any) -> Iterator[Any]:
     kind = type(source).__name__
     if hasattr(type(source), "columns") or hasattr(type(source), "column_names"):
         raise TypeError(f"a whole {kind} is not a corpus: pass its text column, as in df['text']")

@@ -13,7 +13,7 @@ from fastembed.runtime.resources import worker_count
 from fastembed.text import documents
 from fastembed.text.corpus import Corpus
 from fastembed.text.reading import Encoded
-from fastembed.text.sources import _items
+from fastembed.text.sources import documents_in
 from fastembed.text.tokenizers import Tokenize
 from fastembed.vectors.nearest import Floats, as_rows, finite, unit
 from fastembed.vectors.store import VectorStore
@@ -97,7 +97,7 @@ def corpus_for(texts: Texts, tokenize: Tokenize | None, workers: int | None = No
 
 def _first(texts: Iterable[Any]) -> tuple[object, Iterator[Any]]:
     """The first document that is not missing, and all the documents."""
-    items, seen = _items(texts), []
+    items, seen = documents_in(texts), []
     for item in items:
         seen.append(item)
         if not documents.is_missing(item):

@@ -14,7 +14,7 @@ from fastembed._core.ngram_trie import NEVER, Trie
 from fastembed.counts.ngram.counting import cuts_of
 from fastembed.text import documents
 from fastembed.text.corpus import Corpus
-from fastembed.text.sources import _items
+from fastembed.text.sources import documents_in
 from fastembed.text.tokenizers import TOKENIZERS, FoldingTokenizer, Tokenize, check_tokenize
 
 Sentences = Corpus | os.PathLike[str] | Iterable[Any]
@@ -116,7 +116,7 @@ def pieces_of(sentences: Any, tokenize: Tokenize | None) -> tuple[str | None, It
     """Texts or token lists as pieces of whole sentences, and the name of their reader."""
     if isinstance(sentences, np.ndarray) and sentences.ndim == 2 and sentences.dtype.kind in "iu":
         return None, documents.row_pieces(sentences)
-    items, start = _items(sentences), []
+    items, start = documents_in(sentences), []
     for item in items:
         start.append(item)
         if not documents.is_missing(item):

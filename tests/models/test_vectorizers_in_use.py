@@ -242,8 +242,7 @@ def test_files_of_the_first_format_open():
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a POSIX timer")
 def test_ctrl_c_stops_a_fit_and_leaves_the_last_one():
-    random = np.random.default_rng(0)
-    corpus = fe.Corpus([" ".join(random.choice(["aa", "bb"], 3000))] * 1000)
+    corpus = fe.Corpus(["aa bb " * 1500] * 1000)  # half a billion n-grams, and few distinct ones
     model = fe.CountVectorizer().fit(TEXTS)
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     signal.setitimer(signal.ITIMER_REAL, 0.3)

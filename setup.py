@@ -78,7 +78,15 @@ class BuildExtensions(build_ext):
                 include_dirs=ext.include_dirs,
                 extra_postargs=common + (flags[1] if self.msvc else ["-O3", *flags[0]]),
             )
-        ext.sources = [source for source in ext.sources if source not in kernels]
+        # Extensions share these files and are built at once, so each needs objects of its own.
+        plain = [s for s in ext.sources if Path(s).parts[0] == "csrc" and s not in kernels]
+        ext.extra_objects += self.compiler.compile(
+            plain,
+            output_dir=str(Path(self.build_temp, ext.name)),
+            include_dirs=ext.include_dirs,
+            extra_postargs=common,
+        )
+        ext.sources = [source for source in ext.sources if source not in kernels + plain]
         ext.extra_compile_args += common
         if ext.name == "fastembed._core.job":  # the one module that starts threads
             ext.extra_compile_args += self.openmp[0]

@@ -1,4 +1,4 @@
-"""Documents held in Python, as the bytes that the splitter reads: lines, or framed tokens."""
+"""Tokens that arrive already split, written as the framed bytes that the splitter reads."""
 
 from cpython.bytearray cimport PyByteArray_AsString, PyByteArray_Resize
 from cpython.long cimport PyLong_AsLongLongAndOverflow
@@ -85,24 +85,6 @@ cdef class Frames:
             for token in tokens:
                 self.put_token(token)
         self.put(FE_DOCUMENT_END)
-
-    def add_lines(self, texts, int64_t limit):
-        """Append a line for each str of an iterator. Returns True if it stopped at `limit` bytes."""
-        cdef bytes text
-        cdef int64_t i, size
-        cdef const uint8_t *source
-        cdef uint8_t *target
-        for item in texts:
-            text = PyUnicode_AsEncodedString(item, "utf-8", "surrogatepass")
-            source, size = text, len(text)
-            target = self.reserve(size + 1)
-            for i in range(size):
-                target[i] = 32 if source[i] == 10 else source[i]
-            target[size] = 10
-            self.size += size + 1
-            if self.size >= limit:
-                return True
-        return False
 
     def add_rows(self, const uint64_t[:, :] values not None, const uint8_t[:, :] present not None):
         """Append a document for each row, of the values that are present."""

@@ -9,21 +9,9 @@ from libc.string cimport memset
 from fastembed._core.job cimport Job
 from fastembed._core.keys cimport encode_key, fe_table
 from fastembed._core.ngram_trie cimport FE_MOST_ORDER, Trie, fe_trie
+from fastembed._core.split cimport fe_slice, fe_slice_free, fe_split, fe_splitting
 
 import numpy as np
-
-cdef extern from "text/split.h" nogil:
-    ctypedef struct fe_slice:
-        int32_t *ids
-        int64_t *ends
-        int64_t n_ids, n_ends
-
-    ctypedef struct fe_splitting:
-        const uint8_t *in_token
-        int lower_ascii
-
-    int fe_split(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice)
-    void fe_slice_free(fe_slice *slice)
 
 cdef extern from "ngram/score.h" nogil:
     ctypedef struct fe_score:

@@ -1,3 +1,4 @@
+# distutils: sources = csrc/text/split.c
 """A few short texts, counted in one call: setting up the parallel jobs would take longer."""
 
 from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
@@ -8,24 +9,11 @@ from libc.string cimport memset
 from fastembed._core.documents cimport fe_documents
 from fastembed._core.keys cimport KeyTable, fe_key, fe_key_size, fe_table, fe_table_find
 from fastembed._core.terms cimport Roles, fe_columns, fe_count_rows, fe_unpack, number_kind
+from fastembed._core.split cimport fe_slice, fe_slice_free, fe_split, fe_splitting
 
 import numpy as np
 
 from fastembed._core.terms import NUMBERS as _NUMBERS
-
-cdef extern from "text/split.c" nogil:
-    ctypedef struct fe_slice:
-        fe_table fresh
-        int32_t *ids
-        int64_t *ends
-        int64_t n_ids, n_ends
-
-    ctypedef struct fe_splitting:
-        const uint8_t *in_token
-        int lower_ascii
-
-    int fe_split(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice)
-    void fe_slice_free(fe_slice *slice)
 
 cdef enum:
     MOST_TEXTS = 64

@@ -17,19 +17,6 @@ from functools import partial
 import numpy as np
 
 cdef extern from "text/split.h" nogil:
-    ctypedef struct fe_slice:
-        int64_t *ends
-        int64_t n_ids, n_ends
-
-    ctypedef struct fe_splitting:
-        const uint8_t *in_token
-        int lower_ascii
-
-    int fe_split(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice)
-    int fe_split_closed(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice)
-    int fe_merge(fe_table *known, const fe_slice *slice, int32_t *ids)
-    void fe_slice_free(fe_slice *slice)
-
     enum:
         FE_PLAIN, FE_CHANGED
     int64_t fe_skip(const uint8_t *text, int64_t at, int64_t size, const uint8_t *standing, int passing, uint32_t *code)

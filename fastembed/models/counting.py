@@ -26,8 +26,9 @@ from fastembed.runtime.progress import progress_bar
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import keys_state, stored_keys
 from fastembed.text.corpus import Corpus
+from fastembed.text.sources import first_document
 from fastembed.text.tokenizers import Tokenize, tokenizer_name
-from fastembed.vectors.means import Texts, _first, corpus_for
+from fastembed.vectors.means import Texts, corpus_for
 
 _settings = attrgetter(
     "input", "encoding", "decode_error", "strip_accents", "lowercase", "preprocessor", "tokenizer",
@@ -144,7 +145,7 @@ class Counting(Estimator, sklearn_text.CountVectorizer):  # type: ignore[misc]
             raise ValueError("Iterable over raw text documents expected, string object received.")
         if isinstance(documents, Corpus):
             return documents
-        first, items = _first(documents)
+        first, items = first_document(documents)
         if self._given_tokens:
             tokenize = self.tokenizer or self._tokenize
             if tokenize is None and isinstance(first, str):

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import count
 from typing import Any
 
 import numpy as np
 
 from fastembed._core.frame import Frames
+from fastembed._core.lines import Lines
 
 PIECE = 1 << 18
 
@@ -28,22 +30,21 @@ def _wrong_document(number: int, document: object, expected: str) -> TypeError:
     return TypeError(f"document {number} is of type {kind}, but {expected} was expected{remedy}")
 
 
+def _text_of(document: object, number: int) -> str:
+    if isinstance(document, str):
+        return document
+    if is_missing(document):
+        return ""
+    raise _wrong_document(number, document, "a str, like those before it,")
+
+
 def texts_of(documents: Iterable[object]) -> Iterator[str]:
-    for number, document in enumerate(documents):
-        if isinstance(document, str):
-            yield document
-        elif is_missing(document):
-            yield ""
-        else:
-            raise _wrong_document(number, document, "a str, like those before it,")
+    return map(_text_of, documents, count())
 
 
-def text_pieces(texts: Iterable[str]) -> Iterator[bytes]:
+def text_pieces(documents: Iterable[object]) -> Iterator[bytes]:
     """A line for each text."""
-    frames, remaining = Frames(), iter(texts)
-    while frames.add_lines(remaining, PIECE):
-        yield frames.flush()
-    yield frames.flush()
+    return Lines(documents, _text_of, PIECE)
 
 
 def tokenized(texts: Iterable[str], tokenize: Callable[[str], Iterable[str]]) -> Iterator[object]:

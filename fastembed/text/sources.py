@@ -55,7 +55,7 @@ def open_source(
     if (field, encoding, errors) != (None, "utf-8", "strict"):
         raise ValueError("field=, encoding= and errors= apply only to files")
     if isinstance(first, str | None):
-        return _from_texts(documents.texts_of(items), tokenize)
+        return _from_texts(items, tokenize)
     if tokenize != "whitespace":
         raise ValueError("tokenize= applies to raw text, and these documents are tokens already")
     if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "iu":
@@ -79,10 +79,14 @@ def _from_files(files: Files, tokenize: Tokenize) -> Feed:
     return _from_texts(lines_of(files.pieces()), tokenize)
 
 
-def _from_texts(texts: Iterable[str], tokenize: Tokenize) -> Feed:
+def _from_texts(texts: Iterable[object], tokenize: Tokenize) -> Feed:
     if isinstance(tokenize, str):
         return Feed(documents.text_pieces(texts), TOKENIZERS[tokenize](), tokenize)
-    return Feed(documents.token_pieces(documents.tokenized(texts, tokenize)), None, tokenize)
+    return Feed(
+        documents.token_pieces(documents.tokenized(documents.texts_of(texts), tokenize)),
+        None,
+        tokenize,
+    )
 
 
 def documents_in(source: Any) -> Iterator[Any]:
@@ -116,4 +120,14 @@ def _peek(items: Iterator[object]) -> tuple[object, Iterator[Any]]:
             f"every str in the corpus names a file, such as {first!r}, but a str there is a text. "
             "To read the files, pass a list of pathlib.Path, a folder or a glob"
         )
+    return None, iter(seen)
+
+
+def first_document(texts: Iterable[Any]) -> tuple[object, Iterator[Any]]:
+    """The first document that is not missing, and all the documents."""
+    items, seen = documents_in(texts), []
+    for item in items:
+        seen.append(item)
+        if not documents.is_missing(item):
+            return item, chain(seen, items)
     return None, iter(seen)

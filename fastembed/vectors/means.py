@@ -1,7 +1,7 @@
 """Documents as the means of their words' vectors."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
@@ -10,10 +10,9 @@ from numpy.typing import ArrayLike
 
 from fastembed._core.means import Means
 from fastembed.runtime.resources import worker_count
-from fastembed.text import documents
 from fastembed.text.corpus import Corpus
 from fastembed.text.reading import Encoded
-from fastembed.text.sources import documents_in
+from fastembed.text.sources import first_document
 from fastembed.text.tokenizers import Tokenize
 from fastembed.vectors.nearest import Floats, as_rows, finite, unit
 from fastembed.vectors.store import VectorStore
@@ -77,7 +76,7 @@ def corpus_for(texts: Texts, tokenize: Tokenize | None, workers: int | None = No
         raise TypeError("expected many texts, not one str: pass [text], or Corpus(path) for a file")
     if isinstance(texts, np.ndarray) and texts.ndim == 2:
         return Corpus(texts, workers=workers, progress=False)
-    first, items = _first([texts] if isinstance(texts, os.PathLike) else texts)
+    first, items = first_document([texts] if isinstance(texts, os.PathLike) else texts)
     if isinstance(first, os.PathLike):
         raise TypeError("expected texts, not a path: pass Corpus(path) to read a file")
     if not isinstance(first, str):
@@ -93,13 +92,3 @@ def corpus_for(texts: Texts, tokenize: Tokenize | None, workers: int | None = No
     ).encoded
     encoded = Encoded(keys, ids[offsets[1] :], offsets[1:] - offsets[1])
     return Corpus.from_encoded(encoded, tokenize, workers)
-
-
-def _first(texts: Iterable[Any]) -> tuple[object, Iterator[Any]]:
-    """The first document that is not missing, and all the documents."""
-    items, seen = documents_in(texts), []
-    for item in items:
-        seen.append(item)
-        if not documents.is_missing(item):
-            return item, chain(seen, items)
-    return None, iter(seen)

@@ -7,6 +7,7 @@ from fastembed.runtime.lazy import lazy_names
 if TYPE_CHECKING:
     from fastembed.counts.cooccurrence import Cooccurrence as Cooccurrence
     from fastembed.loading import load as load
+    from fastembed.models.bert import Bert as Bert
     from fastembed.models.centroids import CentroidVectorizer as CentroidVectorizer
     from fastembed.models.glove import GloVe as GloVe
     from fastembed.models.lda import LDA as LDA
@@ -42,6 +43,7 @@ __all__, __getattr__, __dir__ = lazy_names(
     KeyedVectors="vectors.keyed",
     Vocabulary="text.vocabulary",
     Word2Vec="models.word2vec",
+    Bert="models.bert",
     Cooccurrence="counts.cooccurrence",
     GloVe="models.glove",
     PPMI="models.ppmi",

@@ -1,7 +1,10 @@
 """Compiles each fastembed/_core/*.pyx, and each C kernel that it names once per instruction set."""
 
 import os
+import platform
 import re
+import shlex
+import sys
 import sysconfig
 import tempfile
 from pathlib import Path
@@ -17,14 +20,31 @@ X86 = {
     "avx512": (["-mavx512f", "-mfma", "-mprfchw"], ["/arch:AVX512"]),
 }
 ARM = {"neon": ([], [])}
-# (compile flags, link flags), tried in turn: GCC and Clang, then Apple's Clang with libomp.
-OPENMP = [(["-fopenmp"], ["-fopenmp"]), (["-Xpreprocessor", "-fopenmp"], ["-lomp"])]
+# (compile flags, link flags), tried in turn: GCC and Clang, then Apple's Clang with a libomp that
+# it finds by itself, or with Homebrew's.
+APPLE = ["-Xpreprocessor", "-fopenmp"]
+HOMEBREW = f"{os.environ.get('HOMEBREW_PREFIX', '/opt/homebrew')}/opt/libomp"
+OPENMP = [
+    (["-fopenmp"], ["-fopenmp"]),
+    (APPLE, ["-lomp"]),
+    ([*APPLE, f"-I{HOMEBREW}/include"], [f"-L{HOMEBREW}/lib", "-lomp"]),
+]
 OPENMP_MSVC = [(["/openmp"], [])]
+# Cython's own helpers, which would otherwise be compiled again into every extension.
+UTILITIES = "fastembed._core._cyutility"
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+    "auto_pickle": False,
+}
 
 
 def instruction_sets() -> dict[str, tuple[list[str], list[str]]]:
-    platform = sysconfig.get_platform()
-    x86, arm = platform.endswith(("x86_64", "amd64")), platform.endswith(("aarch64", "arm64"))
+    target = sysconfig.get_platform().replace("universal2", platform.machine())
+    x86, arm = target.endswith(("x86_64", "amd64")), target.endswith(("aarch64", "arm64"))
     return {"portable": ([], []), **(X86 if x86 else ARM if arm else {})}
 
 
@@ -38,12 +58,31 @@ def included_files(source: Path, found: set[str]) -> set[str]:
     return found
 
 
+def kernels_of(ext: Extension) -> list[str]:
+    return [source for source in ext.sources if Path(source).parent.name == "kernels"]
+
+
 class BuildExtensions(build_ext):
     def build_extensions(self) -> None:
         self.msvc = self.compiler.compiler_type == "msvc"
         self.openmp = self.find_openmp()
         self.parallel = self.parallel or os.cpu_count()
+        self.translate()
+        # The long ones first, so that no core waits at the end.
+        self.extensions.sort(key=lambda ext: not kernels_of(ext))
         super().build_extensions()
+
+    def translate(self) -> None:
+        """Here and not in `setup()`, so that an sdist or the metadata alone takes no time."""
+        translated = cythonize(
+            self.extensions,
+            nthreads=min(self.parallel, 16),
+            build_dir="build/cython",
+            compiler_directives=DIRECTIVES,
+            shared_utility_qualified_name=UTILITIES,
+        )
+        for ext, new in zip(self.extensions, translated, strict=True):
+            ext.sources = new.sources
 
     def find_openmp(self) -> tuple[list[str], list[str]]:
         with tempfile.TemporaryDirectory() as folder:
@@ -56,7 +95,10 @@ class BuildExtensions(build_ext):
                 except (CompileError, LinkError):
                     continue
                 return compiling, linking
-        raise PlatformError("fastembed needs a C compiler with OpenMP: GCC, or Clang with libomp")
+        raise PlatformError(
+            "fastembed needs a C compiler with OpenMP: GCC, MSVC, or Clang with libomp "
+            "(on macOS, brew install libomp)"
+        )
 
     def build_extension(self, ext: Extension) -> None:
         headers = {path.as_posix() for path in Path("csrc/simd").iterdir()}
@@ -68,8 +110,10 @@ class BuildExtensions(build_ext):
         if not self.force and built.exists() and built.stat().st_mtime > newest:
             return
 
-        common = ["/std:c11"] if self.msvc else ["-g0", "-fvisibility=hidden", "-fno-math-errno"]
-        kernels = [source for source in ext.sources if Path(source).parent.name == "kernels"]
+        # Any CFLAGS at all replaces Python's own flags, and with them its optimisation.
+        usual = ["-O3", "-g0", "-fvisibility=hidden", "-fno-math-errno"]
+        common = ["/std:c11"] if self.msvc else usual + shlex.split(os.environ.get("CFLAGS", ""))
+        kernels = kernels_of(ext)
         for name, flags in instruction_sets().items():
             ext.extra_objects += self.compiler.compile(
                 kernels,
@@ -94,30 +138,21 @@ class BuildExtensions(build_ext):
         super().build_extension(ext)
 
 
-extensions = [
-    Extension(
-        f"fastembed._core.{path.stem}",
-        [path.as_posix()],
-        include_dirs=["csrc"],
-        define_macros=[("Py_LIMITED_API", "0x030B0000")],
-        py_limited_api=True,
-    )
-    for path in sorted(Path("fastembed/_core").glob("*.pyx"))
-]
+def extension(name: str, sources: list[str]) -> Extension:
+    macros = [("Py_LIMITED_API", "0x030B0000")]
+    return Extension(name, sources, ["csrc"], macros, py_limited_api=True)
 
-setup(
-    ext_modules=cythonize(
-        extensions,
-        build_dir="build/cython",
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": False,
-            "wraparound": False,
-            "initializedcheck": False,
-            "cdivision": True,
-            "auto_pickle": False,
-        },
-    ),
-    cmdclass={"build_ext": BuildExtensions},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
-)
+
+# Where processes are spawned, each of Cython's workers imports this file.
+if __name__ == "__main__":
+    if sys.platform == "darwin":  # a universal Python asks for two architectures; libomp has one
+        os.environ.setdefault("ARCHFLAGS", f"-arch {platform.machine()}")
+    modules = sorted(Path("fastembed/_core").glob("*.pyx"))
+    setup(
+        ext_modules=[
+            extension(UTILITIES, []),
+            *(extension(f"fastembed._core.{path.stem}", [path.as_posix()]) for path in modules),
+        ],
+        cmdclass={"build_ext": BuildExtensions},
+        options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    )

@@ -13,6 +13,8 @@ from fastembed.text.corpus import Deferred
 
 KINDS = {
     "word2vec": ("train.word2vec", "word vectors by CBOW or skip-gram"),
+    "fasttext": ("words.fasttext", "word vectors built from character n-grams"),
+    "doc2vec": ("words.doc2vec", "a vector for each line of text"),
     "glove": ("counts.glove", "word vectors fitted to co-occurrence counts"),
     "ppmi": ("counts.ppmi", "word vectors from the SVD of positive PMI"),
     "lsa": ("topics.lsa", "topics by latent semantic analysis"),

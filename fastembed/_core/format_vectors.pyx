@@ -3,15 +3,11 @@
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memcpy
 
+from fastembed._core.decimal cimport FE_NUMBER_BYTES, FE_SLACK, fe_put_float
 from fastembed._core.keys cimport FE_INTEGER, KeyTable, fe_key, fe_key_size
 from fastembed._core.sweep cimport Sweep
 
 import numpy as np
-
-cdef extern from "decimal.h" nogil:
-    enum:
-        FE_NUMBER_BYTES, FE_SLACK
-    uint8_t *fe_put_float(uint8_t *p, float number)
 
 cdef enum:
     CHUNK_NUMBERS = 1 << 15

@@ -1,8 +1,7 @@
 # distutils: sources = csrc/kernels/similarity.c
 """Scoring rows against a query, and keeping the best scores of many queries."""
 
-from libc.float cimport FLT_MAX
-from libc.math cimport NAN, isnan, sqrt
+from libc.math cimport NAN, isnan
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
@@ -215,21 +214,3 @@ def read_heaps(uint64_t[:, :, ::1] heaps not None, int64_t[:, ::1] indices not N
         for i in range(topn - 1, -1, -1):
             indices[q, i], scores[q, i] = <uint32_t>~heap[0], fe_entry_score(heap[0])
             fe_replace_worst(heap, i, heap[i])
-
-
-def unit_rows(const float[:, :] rows not None):
-    """Each row at length 1, or at 0 as it was; None if a row's sum of squares is not a finite float32."""
-    result = np.empty((rows.shape[0], rows.shape[1]), np.float32)
-    cdef float[:, ::1] copies = result
-    cdef int64_t i, k, size = rows.shape[1]
-    cdef double even, odd, scale
-    for i in range(rows.shape[0]):
-        even = odd = 0
-        for k in range(size):
-            even, odd = odd, even + <double>rows[i, k] * rows[i, k]
-        if not even + odd <= FLT_MAX:
-            return None
-        scale = 1 / sqrt(even + odd) if even + odd else 1
-        for k in range(size):
-            copies[i, k] = <float>(rows[i, k] * scale)
-    return result

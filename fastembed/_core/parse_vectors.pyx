@@ -3,14 +3,11 @@
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memchr, memcpy
 
+from fastembed._core.decimal cimport FE_SLACK, fe_get_float
 from fastembed._core.keys cimport KeyTable, fe_table, fe_table_add
 from fastembed._core.sweep cimport Sweep
 
 import numpy as np
-
-cdef extern from "decimal.h" nogil:
-    enum: FE_SLACK
-    const uint8_t *fe_get_float(const uint8_t *p, float *number)
 
 SLACK = FE_SLACK
 

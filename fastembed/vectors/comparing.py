@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from fastembed.runtime.extras import needs_extra
 from fastembed.text.vocabulary import Key
 from fastembed.vectors.editing import listed
-from fastembed.vectors.nearest import Floats, as_rows, finite, scores_of, unit
-from fastembed.vectors.queries import Term, cosines, vectors_of
+from fastembed.vectors.nearest import Floats, as_rows, scores_of, unit
+from fastembed.vectors.queries import Term
 from fastembed.vectors.searching import Searching
 from fastembed.vectors.store import KEY_TYPES
 
@@ -24,13 +24,11 @@ logger = logging.getLogger(__name__)
 class Comparing(Searching):
     def similarity(self, w1: Key, w2: Key) -> np.float32:
         """The cosine of two keys."""
-        first, second = self.get_vector(w1), self.get_vector(w2)
-        length = math.sqrt(float(first.dot(first)) * float(second.dot(second)))
-        return np.float32(float(first.dot(second)) / length if length else 0)
+        return np.float32(self.contents.cosine(w1, w2))
 
     def distance(self, w1: Key, w2: Key) -> np.float32:
         """One less the cosine."""
-        return np.float32(1 - self.similarity(w1, w2))
+        return np.float32(1 - self.contents.cosine(w1, w2))
 
     @staticmethod
     def cosine_similarities(vector_1: ArrayLike, vectors_all: ArrayLike) -> Floats:
@@ -45,7 +43,9 @@ class Comparing(Searching):
         given: Any = word_or_vector
         vector = self.get_vector(given) if isinstance(word_or_vector, KEY_TYPES) else given
         others = listed("other_words", () if other_words is None else other_words)
-        return 1 - self.cosine_similarities(vector, self[others] if others else self._matrix())
+        return 1 - self.cosine_similarities(
+            vector, self[others] if others else self.contents.matrix()
+        )
 
     def most_similar_to_given(self, key1: Key, keys_list: Iterable[Key]) -> Key:
         """The one of `keys_list` with the highest cosine to `key1`."""
@@ -55,16 +55,19 @@ class Comparing(Searching):
         return keys[int(scores_of(self[key1], self[keys]).argmax())]
 
     def _closer(self, key1: Key, key2: Key) -> np.ndarray:
-        scores = scores_of(self[key1], self._matrix())
-        closer = scores > scores[self.get_index(key2)]
-        closer[self.get_index(key1)] = False
+        (query, other), (own, row) = self.contents.stack([key1, key2], False)
+        scores = scores_of(query, self.contents.matrix())
+        closer = scores > (scores[row] if row >= 0 else scores_of(query, other[None]))
+        if own >= 0:
+            closer[own] = False
         return np.flatnonzero(closer)
 
     def closer_than(self, key1: Key, key2: Key) -> list[Key]:
         """The keys that are closer to `key1` than `key2` is."""
-        return self._index.at(self._closer(key1, key2))
+        return self.contents.index.at(self._closer(key1, key2))
 
     def words_closer_than(self, word1: Key, word2: Key) -> list[Key]:
+        """Another name for `closer_than`."""
         return self.closer_than(word1, word2)
 
     def rank(self, key1: Key, key2: Key) -> int:
@@ -96,15 +99,12 @@ class Comparing(Searching):
             ignore_missing: skip an unknown key, and do not raise `KeyError`.
         """
         terms = listed("keys", keys)
-        scales = np.asarray(np.ones(len(terms)) if weights is None else weights, np.float32)
         if not terms:
             raise ValueError("a mean needs at least one key")
-        if scales.shape != (len(terms),):
-            raise ValueError(f"{len(terms)} keys, but weights of shape {scales.shape}")
-        if ignore_missing:
-            kept = [i for i, t in enumerate(terms) if isinstance(t, np.ndarray) or t in self]
-            terms, scales = [terms[i] for i in kept], scales[kept]
-        mean = finite(scales @ vectors_of(self, terms, pre_normalize)[0] / (abs(scales).sum() or 1))
+        if weights is not None and np.shape(weights) != (len(terms),):
+            raise ValueError(f"{len(terms)} keys, but weights of shape {np.shape(weights)}")
+        scales = None if weights is None else np.asarray(weights, float).tolist()
+        mean = self.contents.total(terms, scales, pre_normalize, ignore_missing, True)[0]
         return unit(mean) if post_normalize else mean
 
     def n_similarity(self, ws1: Iterable[Key], ws2: Iterable[Key]) -> np.float32:
@@ -113,7 +113,7 @@ class Comparing(Searching):
         if not all(lists):
             raise ZeroDivisionError("n_similarity needs two lists that are not empty")
         means = (self.get_mean_vector(keys, pre_normalize=False) for keys in lists)
-        return np.float32(cosines(*means))
+        return np.float32(self.contents.cosine(*means))
 
     def rank_by_centrality(
         self, words: Iterable[Key], use_norm: bool = True
@@ -125,7 +125,7 @@ class Comparing(Searching):
             raise ValueError("none of the words is known")
         if len(known) < len(given):
             logger.warning("ignoring unknown words: %r", [w for w in given if w not in self])
-        vectors = vectors_of(self, known, use_norm)[0]
+        vectors = self.contents.stack(known, use_norm)[0]
         pairs = zip(vectors @ unit(vectors.mean(axis=0)), known, strict=True)
         return sorted(pairs, key=lambda pair: (pair[0], str(pair[1])), reverse=True)
 
@@ -151,6 +151,6 @@ class Comparing(Searching):
         bags = [Counter(token for token in tokens if token in self) for tokens in documents]
         if not all(bags):
             return math.inf
-        costs = cdist(*(vectors_of(self, bag, norm)[0] for bag in bags))
+        costs = cdist(*(self.contents.stack(bag, norm)[0] for bag in bags))
         shares = (np.fromiter(bag.values(), float) / bag.total() for bag in bags)
         return float(emd2(*shares, costs, numItermax=2**31 - 1))

@@ -8,30 +8,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from fastembed._core.keys import KeyTable
 from fastembed.text.vocabulary import Key
+from fastembed.vectors.contents import BLOCK, extended, resized
 from fastembed.vectors.nearest import Floats, Indices, as_rows, finite, unit
 from fastembed.vectors.store import KEY_TYPES, VectorStore
-
-
-class _Spare(np.ndarray):
-    """A buffer whose first `used` rows belong to an array that may grow into the rest."""
-
-    used = -1
-
-
-def _extended(array: np.ndarray, length: int, fill: ArrayLike) -> np.ndarray:
-    """Leaves room, so that adding keys one by one takes linear time."""
-    room, shape = array.base, (length, *array.shape[1:])
-    if array.dtype.hasobject:
-        return np.concatenate([array, np.full(length - len(array), fill, object)])
-    ours = isinstance(room, _Spare) and room.used == len(array) and length <= len(room)
-    if not (
-        ours and np.asarray(room)[: len(array)].__array_interface__ == array.__array_interface__
-    ):
-        room = _Spare((length + length // 4, *shape[1:]), array.dtype)
-        room[: len(array)] = array
-    assert isinstance(room, _Spare)
-    room[len(array) : length], room.used = fill, length
-    return np.ndarray(shape, array.dtype, room)
 
 
 class EditableStore(VectorStore):
@@ -70,35 +49,29 @@ class EditableStore(VectorStore):
         for name, column in values.items():
             if column.shape != (len(table),):
                 raise ValueError(f"{len(table):,} keys, but {name!r} has shape {column.shape}")
-        self._matrix()
+        self.contents.matrix()
         self.allocate_vecattrs(list(values), [column.dtype for column in values.values()])
-        rows = self._index.find_all(table)
+        rows = self.contents.index.find_all(table)
         new = np.flatnonzero(rows < 0)
         rows[new] = len(self) + np.arange(len(new))
         if len(new):
-            self._grow(len(self) + len(new))
-            self._index.extend(table.tolist(new))
+            self._extend(table.tolist(new))
         changed = slice(None) if replace or len(new) == len(rows) else new
-        self._writable()[rows[changed]] = vectors[changed]
+        self.contents.write(rows[changed], vectors[changed])
         for name, column in values.items():
             self.expandos[name][rows[changed]] = column[changed]
 
     def __setitem__(self, keys: Key | Iterable[Key], weights: ArrayLike) -> None:
+        """Add or replace the vector of a key, or of each of a list."""
         self.add_vectors(keys, weights, replace=True)
 
-    def _grow(self, length: int) -> None:
-        if length > len(self._vectors):
-            self._vectors = _extended(self._vectors, length, 0)
-        for name, values in self._attributes().items():
-            self.expandos[name] = _extended(values, length, 0)
-        if 1 < len(self.vectors_lockf) == len(self):
-            self.vectors_lockf = _extended(np.asarray(self.vectors_lockf, np.float32), length, 1)
-
-    def _writable(self) -> Floats:
-        """The vectors, copied into memory if they were mapped read-only."""
-        if not self._vectors.flags.writeable:
-            self._vectors = self._vectors.copy()
-        return self._matrix()
+    def _extend(self, keys: list[Key]) -> None:
+        attributes, has_locks = self._attributes(), 1 < len(self.vectors_lockf) == len(self)
+        self.contents.extend(keys)
+        for name, values in attributes.items():
+            self.expandos[name] = extended(values, len(self), 0)
+        if has_locks:
+            self.vectors_lockf = extended(np.asarray(self.vectors_lockf, np.float32), len(self), 1)
 
     def allocate_vecattrs(
         self, attrs: Iterable[str] | None = None, types: Iterable[DTypeLike] | None = None
@@ -114,29 +87,27 @@ class EditableStore(VectorStore):
             if not (both_whole or np.can_cast(kind, values.dtype, "same_kind")):
                 raise TypeError(f"the attribute {name!r} holds {values.dtype}, not {kind}")
             ready = len(values) == len(self) and values.flags.writeable
-            allocated[name] = values if ready else _extended(values, len(self), 0)
+            allocated[name] = values if ready else extended(values, len(self), 0)
         self.expandos.update(allocated)
 
     def set_vecattr(self, key: Key, attr: str, val: Any) -> None:
         """Set an attribute of a key. The first value fixes the attribute's type."""
-        row = self._index.row(key)
+        row = self.contents.index.row(key)
         self.allocate_vecattrs([attr], [type(val) if np.isscalar(val) else object])
         self.expandos[attr][row] = val
 
     def resize_vectors(self, seed: int = 0) -> None:
         """Make `vectors` fit `index_to_key`. New rows are small random vectors."""
-        if len(self._vectors) != len(self):
-            random = np.random.default_rng(seed).random((len(self), self.vector_size), np.float32)
-            vectors = (2 * random - 1) / self.vector_size
-            vectors[: len(self._vectors)] = self._vectors[: len(self)]
-            self.vectors = vectors
+        self.vectors = resized(self.vectors, len(self), seed)
         self.index_to_key = self.index_to_key  # which rebuilds key_to_index
         self.allocate_vecattrs()
 
     def unit_normalize_all(self) -> None:
         """Scale every vector to length 1, in place."""
-        norms = self.norms
-        self._writable()[:] /= (norms + (norms == 0))[:, None]
+        self.norms  # noqa: B018  (it refuses NaN before any row has changed)
+        for start in range(0, len(self), BLOCK):
+            units = unit(self.contents.matrix()[start : start + BLOCK])
+            self.contents.write(start + np.arange(len(units)), units)
 
     def init_sims(self, replace: bool = False) -> None:
         """`unit_normalize_all` if `replace`, and otherwise nothing."""
@@ -146,32 +117,17 @@ class EditableStore(VectorStore):
     def sort_by_descending_frequency(self) -> None:
         """Reorder the rows by their "count". As in gensim, ties end up in reverse order."""
         if len(self):
-            self.get_vecattr(self._index.first(1)[0], "count")
+            self.get_vecattr(self.contents.index.first(1)[0], "count")
             order = np.argsort(self.expandos["count"], kind="stable")[::-1]
-            vars(self).update(vars(self._taken(order)))
+            contents = self.contents.taken(order)
+            self.expandos, self.vectors_lockf = self._extras_at(order)
+            self.contents = contents
 
-    def vectors_for_all(
-        self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
-    ) -> Self:
-        """A new store with those of `keys` that are known, in their order.
-
-        Args:
-            keys: the keys; repeats are ignored.
-            allow_inference: has no effect on vectors without subwords.
-            copy_vecattrs: keep the attributes. Otherwise "count" only records the order.
-        """
-        rows = self._index.find_all(dict.fromkeys(listed("keys", keys)))
-        store = self._taken(rows[rows >= 0])
-        store.expandos = ranks_as_counts(len(store)) | (store.expandos if copy_vecattrs else {})
-        return store
-
-    def _taken(self, rows: Indices) -> Self:
-        store = self._over(KeyTable(self._index.at(rows)), self._matrix()[rows])
-        store.expandos = {name: values[rows] for name, values in self._attributes().items()}
+    def _extras_at(self, rows: Indices) -> tuple[dict[str, np.ndarray], Floats]:
+        """Copies of the attributes and the lock factors of some rows."""
         lockf = np.array(self.vectors_lockf, np.float32)
-        store.vectors_lockf = lockf[rows] if 1 < len(lockf) == len(self) else lockf
-        store.tokenize = self.tokenize
-        return store
+        attributes = {name: values[rows] for name, values in self._attributes().items()}
+        return attributes, lockf[rows] if 1 < len(lockf) == len(self) else lockf
 
     def align_to(self, other: VectorStore, keys: Iterable[Key] | None = None) -> Self:
         """A copy, rotated so that shared keys point as nearly as possible where they do in `other`.
@@ -184,8 +140,8 @@ class EditableStore(VectorStore):
         """
         if other.vector_size != self.vector_size:
             raise ValueError(f"cannot align {self.vector_size} dimensions to {other.vector_size}")
-        anchors = self._index.first(None) if keys is None else list(listed("keys", keys))
-        ours, theirs = self._index.find_all(anchors), other._index.find_all(anchors)
+        anchors = self.contents.index.first(None) if keys is None else list(listed("keys", keys))
+        ours, theirs = self.contents.index.find_all(anchors), other.contents.index.find_all(anchors)
         shared = np.flatnonzero((ours >= 0) & (theirs >= 0))
         if len(shared) < self.vector_size:
             raise ValueError(
@@ -193,11 +149,13 @@ class EditableStore(VectorStore):
             )
         products = np.zeros((self.vector_size, self.vector_size))
         for part in np.array_split(shared, 1 + len(shared) // 8192):
-            products += unit(self._matrix()[ours[part]]).T @ unit(other._matrix()[theirs[part]])
+            products += unit(self.contents.matrix()[ours[part]]).T @ unit(
+                other.contents.matrix()[theirs[part]]
+            )
         left, _, right = np.linalg.svd(products)
-        store, rotation = self._taken(np.arange(len(self))), (left @ right).astype(np.float32)
-        for block in np.array_split(store._vectors, 1 + len(store) // 8192):
-            block[:] = finite(block @ rotation)
+        store = self.over(self.contents.rotated((left @ right).astype(np.float32)))
+        store.expandos, store.vectors_lockf = self._extras_at(np.arange(len(self)))
+        store.tokenize = self.tokenize
         return store
 
 

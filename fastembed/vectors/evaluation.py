@@ -11,9 +11,9 @@ import numpy as np
 
 from fastembed.runtime.checks import optional_whole
 from fastembed.text.decoding import File, file_name, numbered_lines
+from fastembed.vectors.contents import Contents
 from fastembed.vectors.nearest import nearest, unit
 from fastembed.vectors.queries import cosines
-from fastembed.vectors.store import VectorStore
 
 logger = logging.getLogger(__name__)
 
@@ -26,11 +26,11 @@ CANDIDATES = 8  # enough to look past the question's own words, in their several
 class Words:
     """The most frequent keys, spelled as a test set is matched against them."""
 
-    def __init__(self, store: VectorStore, limit: int | None, case_insensitive: bool) -> None:
+    def __init__(self, contents: Contents, limit: int | None, case_insensitive: bool) -> None:
         self.spell = str.upper if case_insensitive else str
         limit = optional_whole("restrict_vocab", limit, 1)
-        self.vectors = store._matrix()[:limit]
-        self.spellings = [self.spell(str(key)) for key in store._index.first(limit)]
+        self.vectors = contents.matrix()[:limit]
+        self.spellings = [self.spell(str(key)) for key in contents.index.first(limit)]
         rows = reversed(range(len(self.spellings)))
         self.rows = dict(zip(reversed(self.spellings), rows, strict=True))
 

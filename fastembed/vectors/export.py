@@ -17,9 +17,9 @@ from fastembed.storage.atomic import open_output
 from fastembed.storage.paths import is_url, name_of, open_input
 from fastembed.text.decoding import File
 from fastembed.text.tokenizers import to_utf8
+from fastembed.vectors.contents import Contents
 from fastembed.vectors.index import INTEGER_MARK
 from fastembed.vectors.nearest import Floats, Indices
-from fastembed.vectors.store import VectorStore
 
 BATCH = 1 << 20  # numbers
 WHITE_SPACE = b" \t\n\r\v\f"
@@ -92,7 +92,7 @@ def _exists(file: File) -> bool:
 
 
 def write_word2vec(
-    store: VectorStore,
+    contents: Contents,
     file: File,
     *,
     counts_file: File | None,
@@ -100,25 +100,22 @@ def write_word2vec(
     header: int | None,
     prefix: str,
     append: bool,
-    sort_attr: str | None,
+    counts: np.ndarray | None,
 ) -> None:
-    """`header` is the number of rows to promise, or None for no header."""
-    vectors, keys = store._matrix(), store._index.table()
+    """`header` is the number of rows to promise, or None for no header. `counts` sort the rows."""
+    vectors, keys = contents.matrix(), contents.index.table()
     check_keys(keys, WHITE_SPACE, "the word2vec formats")
     if re.search(rb"\s", to_utf8(prefix)):
         raise ValueError(f"prefix must have no white space, not {prefix!r}")
     if append and header is not None and _exists(file):
         raise ValueError("a second header would spoil the file: append with write_header=False")
-    counts = store._attributes().get(sort_attr or "")
     order = None if counts is None else np.argsort(-counts.astype(np.float64), kind="stable")
     with ExitStack() as files:
-        if counts_file is not None:
-            if counts is None or order is None:
-                raise ValueError(f"fvocab needs the attribute {sort_attr!r}, which the keys lack")
+        if counts_file is not None and counts is not None:
             pairs = zip(keys.tolist(order), counts[order].tolist(), strict=True)
             lines = "".join(f"{prefix}{key} {count}\n" for key, count in pairs)
             files.enter_context(_output(counts_file, append)).write(lines.encode())
         stream = files.enter_context(_output(file, append))
         if header is not None:
-            stream.write(b"%d %d\n" % (header, store.vector_size))
+            stream.write(b"%d %d\n" % (header, vectors.shape[1]))
         write_rows(stream, vectors, order, keys, prefix.encode(), binary)

@@ -45,7 +45,7 @@ class Formats(EditableStore):
         check_dtype(datatype)
         spelling = Spelling(encoding, unicode_errors, key_type)
         keys, vectors = read_vectors(fname, spelling, binary, no_header, limit)
-        store = cls._over(keys, vectors)
+        store = cls.over(cls.contents_class(keys, vectors))
         store.expandos = ranks_as_counts(len(store))
         if fvocab is not None:
             store.expandos["count"] = read_counts(fvocab, keys, spelling)
@@ -73,7 +73,7 @@ class Formats(EditableStore):
             raise ValueError(
                 f"{file_name(fname)} has {vectors.shape[1]} dimensions, not {self.vector_size}"
             )
-        theirs = keys.find_all(self._index.table())
+        theirs = keys.find_all(self.contents.index.table())
         ours = np.flatnonzero(theirs >= 0)
         if not len(ours):
             raise ValueError(
@@ -82,7 +82,8 @@ class Formats(EditableStore):
             )
         factors = np.resize(np.asarray(self.vectors_lockf, np.float32), len(self))
         factors[ours] = lockf
-        self._writable()[ours] = vectors[theirs[ours]]
+        self.contents.matrix()
+        self.contents.write(ours, vectors[theirs[ours]])
         self.vectors_lockf = factors
 
     def save_word2vec_format(
@@ -109,20 +110,23 @@ class Formats(EditableStore):
             sort_attr: write the rows by falling value of this attribute, if there is one.
         """
         total = len(self) if total_vec is None else whole("total_vec", total_vec, len(self))
+        counts = self._attributes().get(sort_attr or "")
+        if fvocab is not None and counts is None:
+            raise ValueError(f"fvocab needs the attribute {sort_attr!r}, which the keys lack")
         export.write_word2vec(
-            self,
+            self.contents,
             fname,
             counts_file=fvocab,
             binary=flag("binary", binary),
             header=total if write_header else None,
             prefix=prefix,
             append=append,
-            sort_attr=sort_attr,
+            counts=counts,
         )
 
     def save_projector(self, folder: Path) -> None:
         """Write the files that TensorBoard's embedding projector opens."""
-        projector.write_projector(self, folder)
+        projector.write_projector(self.contents, folder)
 
     @classmethod
     def load_projector(
@@ -144,4 +148,4 @@ class Formats(EditableStore):
             key_type: str, or int to read integer keys back.
         """
         spelling = Spelling(encoding, unicode_errors, key_type)
-        return cls._over(*projector.read_projector(path, metadata, spelling))
+        return cls.over(cls.contents_class(*projector.read_projector(path, metadata, spelling)))

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastembed._core.keys import KeyTable
+from fastembed._core.lookup import Finder
 from fastembed.text.vocabulary import Key
 
 INTEGER_MARK = 0xFD  # starts an integer key in a table, and never occurs in UTF-8
 SUGGESTED_FROM = 100_000  # the most frequent keys
 
 
-class KeyIndex:
+class KeyIndex(Finder):
     """Rows by key and keys by row.
 
     A compiled table does the work until someone asks for the list or the dict. These can be edited
@@ -23,10 +24,18 @@ class KeyIndex:
     """
 
     def __init__(self, table: KeyTable) -> None:
-        self._table: KeyTable | None = table
-        self._keys: list[Key] = []
-        self._rows: dict[Key, int] = {}
-        self._has_integers: bool | None = None
+        self._table, self._keys, self._rows = table, [], {}
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._table, self._keys, self._rows
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._table, self._keys, self._rows = state
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether the list and the dict have taken over from the table."""
+        return self._table is None
 
     def _expose(self) -> None:
         table = self._table
@@ -61,14 +70,6 @@ class KeyIndex:
         if keys != self._keys and _rows_of(keys) == rows:
             self._keys = keys
 
-    def __len__(self) -> int:
-        return len(self._keys if self._table is None else self._table)
-
-    def find(self, key: Any) -> int:
-        """The key's row, or -1. Where no key is an integer, an integer is a row, as in gensim."""
-        row = self._rows.get(key, -1) if self._table is None else self._table.find(key)
-        return int(key) if row < 0 and self._is_position(key) else row
-
     def find_all(self, keys: Iterable[Any] | KeyTable) -> NDArray[np.int64]:
         """The row of each key, or -1. An integer is never taken for a row."""
         if isinstance(keys, KeyTable):
@@ -85,23 +86,13 @@ class KeyIndex:
         self._keys += keys
         self._has_integers = None
 
-    def _is_position(self, key: Any) -> bool:
-        in_range = isinstance(key, int | np.integer) and 0 <= key < len(self)
-        return bool(in_range) and not self._any_integers() and isinstance(self.at([key])[0], str)
-
-    def row(self, key: Any) -> int:
-        row = self.find(key)
-        if row < 0:
-            raise UnknownKeyError(key, self)
-        return row
+    def error_for(self, key: object) -> KeyError:
+        return UnknownKeyError(key, self)
 
     def _any_integers(self) -> bool:
-        if self._has_integers is None:
-            if self._table is None:
-                self._has_integers = not all(isinstance(key, str) for key in self._keys)
-            else:
-                self._has_integers = INTEGER_MARK in self._table.arrays()[0]
-        return self._has_integers
+        if self._table is None:
+            return not all(isinstance(key, str) for key in self._keys)
+        return bool(are_integers(self._table).any())
 
     def at(self, rows: ArrayLike) -> list[Key]:
         if self._table is None:
@@ -122,6 +113,13 @@ class KeyIndex:
                 "Assigning to index_to_key rebuilds both"
             )
         return table
+
+
+def are_integers(keys: KeyTable) -> NDArray[np.bool_]:
+    text, offsets = keys.arrays()
+    mask: NDArray[np.bool_] = offsets[1:] > offsets[:-1]
+    mask[mask] = text[offsets[:-1][mask]] == INTEGER_MARK
+    return mask
 
 
 def _rows_of(keys: list[Key]) -> dict[Key, int]:

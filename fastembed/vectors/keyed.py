@@ -1,18 +1,25 @@
 """The public face of the vector store, with gensim's names."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self, cast
 
+import numpy as np
+
+from fastembed._core.keys import KeyTable
 from fastembed.runtime.checks import one_of
+from fastembed.storage.model_file import Stored
 from fastembed.storage.paths import Path
 from fastembed.text.decoding import File
 from fastembed.text.tokenizers import Tokenize
 from fastembed.text.vocabulary import Key
 from fastembed.vectors import evaluation, lookup, plots
 from fastembed.vectors.comparing import Comparing
+from fastembed.vectors.contents import Contents
+from fastembed.vectors.editing import listed, ranks_as_counts
 from fastembed.vectors.formats import Formats
 from fastembed.vectors.means import Texts, corpus_for, embed
 from fastembed.vectors.nearest import Floats, Indices
+from fastembed.vectors.store import KEY_TYPES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,6 +37,40 @@ class KeyedVectors(Comparing, Formats):
     """
 
     kind = "KeyedVectors"
+
+    @classmethod
+    def _from_stored(cls, path: Path, stored: Stored) -> Self:
+        """As in gensim, `KeyedVectors.load` opens FastText's vectors too."""
+        from fastembed.vectors.subword_vectors import FastTextKeyedVectors
+
+        if cls is KeyedVectors and stored.kind == FastTextKeyedVectors.kind:
+            return cast(Self, FastTextKeyedVectors._from_stored(path, stored))
+        return super()._from_stored(path, stored)
+
+    def vectors_for_all(
+        self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
+    ) -> "KeyedVectors":
+        """A new, plain store with those of `keys` that have a vector, in their order.
+
+        Args:
+            keys: the keys; repeats are ignored.
+            allow_inference: include words whose vectors come from subwords alone.
+            copy_vecattrs: keep the attributes, which are 0 for such words. Otherwise "count" only
+                records the order.
+        """
+        distinct: Iterable[Any] = dict.fromkeys(listed("keys", keys))
+        table = KeyTable(filter(lambda key: isinstance(key, KEY_TYPES), distinct))
+        own = self.contents.index.find_all(table)
+        rows, vectors = (
+            self.contents.resolve(table) if allow_inference else (own, self.contents.matrix())
+        )
+        kept = np.flatnonzero(rows >= 0)
+        store = KeyedVectors.over(Contents(table.take(kept), vectors[rows[kept]]))
+        store.expandos, store.tokenize = ranks_as_counts(len(store)), self.tokenize
+        if copy_vecattrs:
+            for name, values in self._attributes().items():
+                store.expandos[name] = np.append(values, np.zeros(1, values.dtype))[own[kept]]
+        return store
 
     def evaluate_word_analogies(
         self,
@@ -52,7 +93,7 @@ class KeyedVectors(Comparing, Formats):
             encoding: the encoding of the file.
         """
         one_of("similarity_function", similarity_function, ["most_similar"])
-        words = evaluation.Words(self, restrict_vocab, case_insensitive)
+        words = evaluation.Words(self.contents, restrict_vocab, case_insensitive)
         return evaluation.evaluate_analogies(words, analogies, encoding, dummy4unknown)
 
     def evaluate_word_pairs(
@@ -74,7 +115,7 @@ class KeyedVectors(Comparing, Formats):
             case_insensitive: match words in any case, taking the most frequent form.
             dummy4unknown: give a pair with an unknown word the cosine 0, and do not skip it.
         """
-        words = evaluation.Words(self, restrict_vocab, case_insensitive)
+        words = evaluation.Words(self.contents, restrict_vocab, case_insensitive)
         return evaluation.evaluate_pairs(words, pairs, encoding, delimiter, dummy4unknown)
 
     log_accuracy = staticmethod(evaluation.log_accuracy)
@@ -100,7 +141,7 @@ class KeyedVectors(Comparing, Formats):
         """
         many = [texts] if isinstance(texts, str) else texts
         corpus = corpus_for(many, tokenize or self.tokenize, workers)
-        means = embed(self, corpus, pre_normalize, post_normalize, workers)
+        means = embed(self.contents, corpus, pre_normalize, post_normalize, workers)
         return means[0] if isinstance(texts, str) else means
 
     def encode(
@@ -113,7 +154,9 @@ class KeyedVectors(Comparing, Formats):
             max_length: cut or pad each text to this; by default, pad to the longest.
             tokenize: how to split raw text; by default, as the training text was split.
         """
-        return lookup.encode(self, corpus_for(texts, tokenize or self.tokenize), max_length)
+        return lookup.encode(
+            self.contents, corpus_for(texts, tokenize or self.tokenize), max_length
+        )
 
     def to_torch(self, freeze: bool = True) -> Any:
         """The `torch.nn.Embedding` that `encode` indexes: two rows of zeros, then the vectors.
@@ -121,7 +164,7 @@ class KeyedVectors(Comparing, Formats):
         Args:
             freeze: keep the vectors fixed. The padding row never learns.
         """
-        return lookup.embedding(self, freeze)
+        return lookup.embedding(self.contents, freeze)
 
     def plot(
         self,
@@ -144,4 +187,4 @@ class KeyedVectors(Comparing, Formats):
             seed: for "tsne".
             ax: Matplotlib axes to draw on.
         """
-        return plots.plot_words(self, words, path, arrows, method, seed, ax)
+        return plots.plot_words(self.contents, words, path, arrows, method, seed, ax)

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from fastembed.vectors.store import LARGEST_VECTOR
+from fastembed.vectors.contents import LARGEST_VECTOR
 
 NUMBER = re.compile(rb"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n")

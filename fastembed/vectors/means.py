@@ -14,8 +14,8 @@ from fastembed.text.corpus import Corpus
 from fastembed.text.reading import Encoded
 from fastembed.text.sources import first_document
 from fastembed.text.tokenizers import Tokenize
+from fastembed.vectors.contents import Contents
 from fastembed.vectors.nearest import Floats, as_rows, finite, unit
-from fastembed.vectors.store import VectorStore
 
 Texts = Corpus | Iterable[Any]
 """Raw texts, token lists, a 2-D integer array or a `Corpus`."""
@@ -51,9 +51,9 @@ def mean_vectors(
 
 
 def embed(
-    store: VectorStore, corpus: Corpus, unit_words: bool, unit_means: bool, workers: int | None
+    contents: Contents, corpus: Corpus, unit_words: bool, unit_means: bool, workers: int | None
 ) -> Floats:
-    rows, vectors = store._index.find_all(corpus.table), store._matrix()
+    rows, vectors = contents.resolve(corpus.table, workers)
     if unit_words:
         known = np.flatnonzero(rows >= 0)
         vectors = unit(vectors[rows[known]])

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastembed._core.nearest import Lists, Scan, Search, SparseSearch, read_heaps, unit_rows
+from fastembed._core.lookup import NOT_FINITE
+from fastembed._core.lookup import unit as unit
+from fastembed._core.nearest import Lists, Scan, Search, SparseSearch, read_heaps
 from fastembed._core.sparse_scan import SparseScan
 from fastembed.runtime.checks import all_finite, one_of, whole
 from fastembed.runtime.resources import worker_count
@@ -21,7 +23,6 @@ MOST_ITEMS = 2**31 - 1
 BATCH_FLOATS = 1 << 19  # queries, with their heaps, that are searched for at once
 FEW_SPARSE_QUERIES = 5  # up to so many, a scan each beats indexing the items by column
 SMALL = 1 << 16
-NOT_FINITE = "a vector holds NaN or infinity, or is too long for float32"
 
 
 def nearest(
@@ -157,14 +158,6 @@ def _scan(query: Floats, items: Any, workers: int | None = None) -> Floats:
     scan = kind(items, np.ascontiguousarray(query), worker_count(workers))
     scan.sweep()
     return finite(scan.result)
-
-
-def unit(vectors: Floats) -> Floats:
-    """Each vector at length 1; a zero vector stays zero."""
-    rows = np.asarray(vectors, np.float32)
-    if (units := unit_rows(rows if rows.ndim == 2 else rows[None])) is None:
-        raise ValueError(NOT_FINITE)
-    return units if rows.ndim == 2 else units[0]
 
 
 def _norms(squares: Floats) -> Floats:

@@ -13,9 +13,9 @@ from fastembed.runtime.extras import needs_extra
 from fastembed.storage.atomic import check_output, open_output
 from fastembed.storage.paths import Path, name_of, suffixes
 from fastembed.text.vocabulary import Key
+from fastembed.vectors.contents import Contents
 from fastembed.vectors.page import write_page
 from fastembed.vectors.projection import Scene, project
-from fastembed.vectors.store import VectorStore
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +31,7 @@ GAP = 3  # typographic points between a dot and its label
 
 
 def plot_words(
-    store: VectorStore,
+    contents: Contents,
     words: Iterable[Key] | int | None,
     path: Path | None,
     arrows: Iterable[Sequence[Key]],
@@ -42,7 +42,7 @@ def plot_words(
     is_page, pairs = _ending(path, IMAGES + (PAGES if ax is None else ())) in PAGES, list(arrows)
     if words is None:
         words = 0 if pairs else PAGE_WORDS if is_page else IMAGE_WORDS
-    scene = project(store, words, pairs, method, seed)
+    scene = project(contents, words, pairs, method, seed)
     if is_page and path is not None:
         write_page(scene, path)
         return None

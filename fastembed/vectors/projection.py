@@ -8,9 +8,8 @@ import numpy as np
 
 from fastembed.runtime.checks import one_of, whole
 from fastembed.text.vocabulary import Key
+from fastembed.vectors.contents import Contents
 from fastembed.vectors.editing import listed
-from fastembed.vectors.nearest import unit
-from fastembed.vectors.store import VectorStore
 
 
 class Scene(NamedTuple):
@@ -21,7 +20,7 @@ class Scene(NamedTuple):
 
 
 def project(
-    store: VectorStore,
+    contents: Contents,
     words: Iterable[Key] | int,
     arrows: Sequence[Sequence[Key]],
     method: str,
@@ -31,17 +30,23 @@ def project(
     one_of("method", method, ("pca", "tsne"))
     if any(isinstance(pair, str) or len(pair) != 2 for pair in arrows):
         raise TypeError("arrows must be pairs of keys, such as [('france', 'paris')]")
-    ends = [store.get_index(key) for pair in arrows for key in pair]
+    ends = [_key(contents, key) for pair in arrows for key in pair]
     if isinstance(words, Integral | int):
-        chosen = list(range(min(whole("words", words, 0), len(store))))
+        chosen = contents.index.first(whole("words", words, 0))
     else:
-        chosen = [store.get_index(word) for word in listed("words", words)]
-    places = {row: place for place, row in enumerate(dict.fromkeys(ends + chosen))}
+        chosen = [_key(contents, word) for word in listed("words", words)]
+    places = {key: place for place, key in enumerate(dict.fromkeys(ends + chosen))}
     if not places:
         raise ValueError("there are no words to draw")
-    points, caption = _flatten(unit(store._matrix()[list(places)]), method, seed)
+    points, caption = _flatten(contents.stack(places, True)[0], method, seed)
     pairs = [(places[a], places[b]) for a, b in zip(ends[::2], ends[1::2], strict=True)]
-    return Scene(list(map(_label, store._index.at(list(places)))), points, pairs, caption)
+    return Scene(list(map(_label, places)), points, pairs, caption)
+
+
+def _key(contents: Contents, word: Key) -> Key:
+    """An integer may stand for the key in that row."""
+    row = contents.index.find(word)
+    return word if row < 0 else contents.index.at([row])[0]
 
 
 def _label(key: Key) -> str:

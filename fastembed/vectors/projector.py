@@ -6,17 +6,17 @@ from fastembed._core.keys import KeyTable
 from fastembed.storage.atomic import open_output
 from fastembed.storage.paths import Path, name_of
 from fastembed.text.decoding import numbered_lines
+from fastembed.vectors.contents import Contents
 from fastembed.vectors.export import check_keys, write_rows
 from fastembed.vectors.nearest import Floats
 from fastembed.vectors.reading import Spelling, read_vectors
-from fastembed.vectors.store import VectorStore
 
 TENSORS, METADATA = "tensors.tsv", "metadata.tsv"
 CONFIG = f'embeddings {{\n  tensor_path: "{TENSORS}"\n  metadata_path: "{METADATA}"\n}}\n'
 
 
-def write_projector(store: VectorStore, folder: Path) -> None:
-    vectors, keys, name = store._matrix(), store._index.table(), name_of(folder)
+def write_projector(contents: Contents, folder: Path) -> None:
+    vectors, keys, name = contents.matrix(), contents.index.table(), name_of(folder)
     check_keys(keys, b"\t\n\r", "the projector")
     labels = list(map(str, keys.tolist()))
     for label in labels:

@@ -8,9 +8,10 @@ import numpy as np
 
 from fastembed.runtime.checks import optional_whole, whole
 from fastembed.text.vocabulary import Key
+from fastembed.vectors.contents import Contents
 from fastembed.vectors.editing import listed
 from fastembed.vectors.nearest import Floats, Indices, finite, nearest, scores_of, unit
-from fastembed.vectors.store import KEY_TYPES, VectorStore
+from fastembed.vectors.store import KEY_TYPES
 
 Term = Key | np.ndarray
 Terms = Term | Iterable[Any] | None
@@ -42,48 +43,22 @@ def _is_vector(array: np.ndarray) -> bool:
     return array.ndim == 1 and array.dtype.kind in "fiu"
 
 
-def vectors_of(store: VectorStore, terms: Iterable[Any], norm: bool) -> tuple[Floats, list[int]]:
-    """Each key's vector, at length 1 if `norm`, or a given vector as it is; and the keys' rows."""
-    rows, given = list[int](), {}
-    for term in terms:
-        if isinstance(term, np.ndarray):
-            if term.shape != (store.vector_size,):
-                raise ValueError(
-                    f"expected a vector of {store.vector_size} numbers, not shape {term.shape}"
-                )
-            given[len(rows)] = term
-        rows.append(-1 if isinstance(term, np.ndarray) else store._index.row(term))
-    vectors = store._matrix()[[row for row in rows if row >= 0] if given else rows]
-    vectors = unit(vectors) if norm else finite(vectors)
-    if given:
-        known, vectors = vectors, np.empty((len(rows), store.vector_size), np.float32)
-        vectors[np.array(rows) >= 0] = known
-        vectors[list(given)] = finite(np.array(list(given.values()), np.float32))
-    return vectors, rows
-
-
 def rows_among(restrict_vocab: int | None, start: int = 0, end: int | None = None) -> slice:
     limit = optional_whole("restrict_vocab", restrict_vocab, 0)
     return slice(limit) if limit else slice(start, end or None)
 
 
-def combine(store: VectorStore, questions: list[Weighted]) -> tuple[Floats, list[list[int]]]:
+def combine(contents: Contents, questions: list[Weighted]) -> tuple[Floats, list[list[int]]]:
     """The weighted sum of each question's terms, and the rows that it names."""
     if not all(questions):
         raise ValueError("most_similar needs a positive or a negative key")
-    vectors, rows = vectors_of(store, (term for terms in questions for term, _ in terms), True)
-    weights = [weight for terms in questions for _, weight in terms]
-    if set(weights) != {1}:
-        vectors *= np.array(weights, np.float32)[:, None]
-    starts, named, at = [], [], 0
-    for terms in questions:
-        starts.append(at)
-        named.append(rows[at : (at := at + len(terms))])
-    return vectors if at == len(questions) else np.add.reduceat(vectors, starts), named
+    pairs = (zip(*terms, strict=True) for terms in questions)
+    sums = [contents.total(terms, weights, True, False, False) for terms, weights in pairs]
+    return np.array([vector for vector, _ in sums]), [rows for _, rows in sums]
 
 
 def search(
-    store: VectorStore,
+    contents: Contents,
     questions: list[Weighted],
     topn: int,
     among: slice,
@@ -92,27 +67,27 @@ def search(
     topn = max(0, whole("topn", topn, -(2**63)))
     if not questions:
         return []
-    queries, named = combine(store, questions)
-    items, first = store._matrix()[among], among.indices(len(store))[0]
-    chosen = None if allow is None else _allowed(store, allow) - first
+    queries, named = combine(contents, questions)
+    items, first = contents.matrix()[among], among.indices(len(contents.index))[0]
+    chosen = None if allow is None else _allowed(contents, allow) - first
     if chosen is not None:
         chosen = chosen[(chosen >= 0) & (chosen < len(items))]
     most = min(topn, len(items)) + max(map(len, named))
     rows, scores = nearest(queries, items, most, allow=chosen)
-    return _neighbours(store, rows + first, scores, named, topn)
+    return _neighbours(contents, rows + first, scores, named, topn)
 
 
-def _allowed(store: VectorStore, allow: Iterable[Key]) -> Indices:
+def _allowed(contents: Contents, allow: Iterable[Key]) -> Indices:
     keys = allow.tolist() if hasattr(allow, "tolist") else listed("allow", allow)
     if len(keys) and (isinstance(keys[0], bool) or not isinstance(keys[0], KEY_TYPES)):
         raise TypeError(f"allow must be a list of keys, but it holds {keys[0]!r:.60}")
-    return store._index.find_all(keys)
+    return contents.index.find_all(keys)
 
 
 def _neighbours(
-    store: VectorStore, rows: Indices, scores: Floats, named: list[list[int]], topn: int
+    contents: Contents, rows: Indices, scores: Floats, named: list[list[int]], topn: int
 ) -> list[Neighbours]:
-    keys = iter(store._index.at(rows.ravel()))
+    keys = iter(contents.index.at(rows.ravel()))
     return [
         [
             (key, score)
@@ -126,14 +101,14 @@ def _neighbours(
 
 
 def cosmul(
-    store: VectorStore, positive: Weighted, negative: Weighted, topn: int | None, among: slice
+    contents: Contents, positive: Weighted, negative: Weighted, topn: int | None, among: slice
 ) -> Neighbours | Floats:
     if not positive:
         raise ValueError("most_similar_cosmul needs a positive key")
     if any(weight != 1 for _, weight in positive + negative):
         raise ValueError("most_similar_cosmul takes no weights")
-    vectors, named = vectors_of(store, (term for term, _ in positive + negative), True)
-    items = store._matrix()[among]
+    vectors, named = contents.stack((term for term, _ in positive + negative), True)
+    items = contents.matrix()[among]
     shifted = np.array([(1 + np.linalg.norm(v) * scores_of(v, items)) / 2 for v in vectors])
     below = shifted[len(positive) :].prod(axis=0) + COSMUL_EPSILON
     scores = finite(shifted[: len(positive)].prod(axis=0) / below)
@@ -141,7 +116,7 @@ def cosmul(
         return scores
     topn = min(max(0, whole("topn", topn, -(2**63))), len(items))
     best = nearest([[1]], scores[:, None], topn + len(named), "dot")
-    return _neighbours(store, *best, [named], topn)[0]
+    return _neighbours(contents, *best, [named], topn)[0]
 
 
 def cosines(first: Floats, second: Floats) -> Floats:

@@ -58,12 +58,12 @@ class Searching(VectorStore):
         terms = weighted(positive, 1) + weighted(negative, -1)
         among = rows_among(restrict_vocab, clip_start, clip_end)
         if topn is not None and indexer is None:
-            return search(self, [terms], topn, among, allow)[0]
+            return search(self.contents, [terms], topn, among, allow)[0]
         if allow is not None or (topn is not None and among != slice(0, None)):
             raise ValueError("topn=None and indexer= cannot be limited to some keys in this way")
-        query = combine(self, [terms])[0][0]
+        query = combine(self.contents, [terms])[0][0]
         if topn is None:
-            return scores_of(query, self._matrix()[among])
+            return scores_of(query, self.contents.matrix()[among])
         return list(indexer.most_similar(unit(query), topn))
 
     def most_similar_batch(
@@ -84,7 +84,7 @@ class Searching(VectorStore):
         if isinstance(queries, np.ndarray) and queries.ndim == 1 and queries.dtype.kind == "f":
             raise TypeError("queries must be many vectors, not one: pass [vector]")
         questions = [weighted(query, 1) for query in listed("queries", queries)]
-        return search(self, questions, topn, rows_among(restrict_vocab), allow)
+        return search(self.contents, questions, topn, rows_among(restrict_vocab), allow)
 
     def analogy(self, a: Key, b: Key, c: Key, topn: int = 10) -> Neighbours:
         """`a` is to `b` as `c` is to what? The keys nearest to b - a + c.
@@ -121,4 +121,4 @@ class Searching(VectorStore):
     ) -> Neighbours | Floats:
         """As `most_similar`, by the multiplicative objective of Levy and Goldberg (2014)."""
         among = rows_among(restrict_vocab)
-        return cosmul(self, weighted(positive, 1), weighted(negative, 1), topn, among)
+        return cosmul(self.contents, weighted(positive, 1), weighted(negative, 1), topn, among)

@@ -1,7 +1,8 @@
 """Keys, their vectors and their attributes: lookup and saving."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Self
+from copy import copy
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -9,14 +10,15 @@ from numpy.typing import ArrayLike, DTypeLike
 from fastembed._core.keys import KeyTable
 from fastembed.runtime.checks import all_finite, whole
 from fastembed.storage.model_file import State
-from fastembed.storage.saved import Saved, keys_state, stored_array, stored_keys
+from fastembed.storage.saved import Saved, stored_array
 from fastembed.text.tokenizers import Tokenize, tokenizer_name
 from fastembed.text.vocabulary import Key
+from fastembed.vectors.contents import LARGEST_VECTOR as LARGEST_VECTOR
+from fastembed.vectors.contents import Contents
 from fastembed.vectors.index import KeyIndex
-from fastembed.vectors.nearest import Floats, as_rows, finite, lengths, unit
+from fastembed.vectors.nearest import Floats, lengths, unit
 
 KEY_TYPES = (str, int, np.integer)
-LARGEST_VECTOR = 65_536
 
 
 def check_dtype(dtype: DTypeLike) -> None:
@@ -25,6 +27,8 @@ def check_dtype(dtype: DTypeLike) -> None:
 
 
 class VectorStore(Saved):
+    contents_class: ClassVar[type[Contents]] = Contents
+
     def __init__(
         self,
         vector_size: int,
@@ -34,10 +38,12 @@ class VectorStore(Saved):
     ) -> None:
         check_dtype(dtype)
         shape = whole("count", count, 0), whole("vector_size", vector_size, 1, LARGEST_VECTOR)
-        self._vectors: Floats = np.zeros(shape, np.float32)
-        self._index = KeyIndex(KeyTable())
-        self._diverged = False
-        self._preallocated = count > 0
+        self._hold(self.contents_class(KeyTable(), np.zeros(shape, np.float32)))
+        self.contents.preallocated = count > 0
+
+    def _hold(self, contents: Contents) -> None:
+        self.contents = contents
+        """The keys and vectors, as the library's own models and files use them."""
         self.vectors_lockf: Floats = np.ones(1, np.float32)
         """What training multiplies each row's updates by: one factor for all, or one a row."""
         self.expandos: dict[str, np.ndarray] = {}
@@ -50,35 +56,70 @@ class VectorStore(Saved):
         """A store of these keys, with a row of `vectors` each. A float32 array is not copied."""
         if isinstance(keys, str):
             raise TypeError("keys must be a list of keys, not one str")
-        store = cls._over(keys if isinstance(keys, KeyTable) else KeyTable(keys), vectors)
-        if not all_finite(store._matrix()):
+        table = keys if isinstance(keys, KeyTable) else KeyTable(keys)
+        store = cls.over(cls.contents_class(table, vectors))
+        if not all_finite(store.contents.matrix()):
             raise ValueError("vectors hold NaN or infinity")
         return store
 
     @classmethod
-    def _over(cls, keys: KeyTable, vectors: ArrayLike) -> Self:
-        rows = as_rows("vectors", vectors)
-        store = cls(rows.shape[1])
-        store._reset(keys, np.ascontiguousarray(rows))
+    def over(cls, contents: Contents) -> Self:
+        """A store around `contents`. For the library's own use: `from_arrays` checks its input."""
+        store = cls.__new__(cls)
+        store._hold(contents)
         return store
 
+    def __copy__(self) -> Self:
+        """It shares the arrays, but assigning vectors or adding keys changes only one store."""
+        store, contents = self.over(self.contents), copy(self.contents)
+        contents.index = KeyIndex(contents.index.table())
+        vars(store).update(vars(self), contents=contents, expandos=dict(self.expandos))
+        return store
+
+    # Former names of `contents` and its parts, for callers that have yet to move.
+    @classmethod
+    def _over(cls, keys: KeyTable, vectors: ArrayLike) -> Self:
+        return cls.over(cls.contents_class(keys, vectors))
+
     def _reset(self, keys: KeyTable, vectors: Floats) -> None:
-        self._index, self._vectors = KeyIndex(keys), vectors
-        self._preallocated = False
+        self.contents.reset(keys, vectors)
+
+    def _matrix(self) -> Floats:
+        return self.contents.matrix()
+
+    @property
+    def _index(self) -> KeyIndex:
+        return self.contents.index
+
+    @property
+    def _vectors(self) -> Floats:
+        return self.contents.array
+
+    @_vectors.setter
+    def _vectors(self, vectors: Floats) -> None:
+        self.contents.array = vectors
+
+    @property
+    def _diverged(self) -> bool:
+        return self.contents.diverged
+
+    @_diverged.setter
+    def _diverged(self, diverged: bool) -> None:
+        self.contents.diverged = diverged
 
     @property
     def vectors(self) -> Floats:
         """A row for each key. Edit or assign it freely: nothing is cached."""
-        return self._vectors
+        return self.contents.array
 
     @vectors.setter
     def vectors(self, vectors: ArrayLike) -> None:
-        self._vectors = np.ascontiguousarray(as_rows("vectors", vectors))
-        self._preallocated = False
+        self.contents.assign(vectors)
 
     @property
     def vector_size(self) -> int:
-        return int(self._vectors.shape[1])
+        """The length of a vector."""
+        return int(self.contents.array.shape[1])
 
     @vector_size.setter
     def vector_size(self, size: int) -> None:
@@ -88,7 +129,7 @@ class VectorStore(Saved):
     @property
     def norms(self) -> Floats:
         """The length of each vector, as it is now. Assigning to it has no effect."""
-        return lengths(self._matrix())
+        return lengths(self.contents.matrix())
 
     @norms.setter
     def norms(self, _: object) -> None:
@@ -99,67 +140,56 @@ class VectorStore(Saved):
 
     def get_normed_vectors(self) -> Floats:
         """A copy of all the vectors, each at length 1."""
-        return unit(self._matrix())
+        return unit(self.contents.matrix())
 
     @property
     def index_to_key(self) -> list[Key]:
-        return self._index.keys
+        """The key of each row. Assigning it rebuilds `key_to_index`."""
+        return self.contents.index.keys
 
     @index_to_key.setter
     def index_to_key(self, keys: Iterable[Key]) -> None:
-        self._index.keys = keys
+        self.contents.index.keys = keys
 
     @property
     def key_to_index(self) -> dict[Key, int]:
-        return self._index.rows
+        """The row of each key."""
+        return self.contents.index.rows
 
     @key_to_index.setter
     def key_to_index(self, rows: dict[Key, int]) -> None:
-        self._index.rows = rows
-
-    def _matrix(self) -> Floats:
-        """The vectors, if they can be trusted."""
-        if self._diverged:
-            raise ValueError("training diverged, so these vectors are of no use: train a new model")
-        if len(self._vectors) != len(self._index):
-            if self._preallocated and len(self._index) < len(self._vectors):
-                return self._vectors[: len(self._index)]
-            raise ValueError(
-                f"there are {len(self._index):,} keys but {len(self._vectors):,} vectors: "
-                "assign index_to_key and vectors together"
-            )
-        return self._vectors
+        self.contents.index.rows = rows
 
     def __len__(self) -> int:
-        return len(self._index)
+        return len(self.contents.index)
 
     def __iter__(self) -> Iterator[Floats]:
         """The vectors, as in gensim."""
-        return iter(self._matrix())
+        return iter(self.contents.matrix())
 
     def __contains__(self, key: object) -> bool:
-        return self._index.find(key) >= 0
+        return self.contents.knows(key)
 
     def has_index_for(self, key: Key) -> bool:
-        return self._index.find(key) >= 0
+        """Whether the key has a row."""
+        return self.contents.index.find(key) >= 0
 
     def get_index(self, key: Key, default: int | None = None) -> int:
         """The key's row; for an unknown key `default`, or without one a `KeyError`."""
-        return self._index.row(key) if default is None or self.has_index_for(key) else default
+        if default is None:
+            return self.contents.index.row(key)
+        row = self.contents.index.find(key)
+        return row if row >= 0 else default
 
     def get_vector(self, key: Key, norm: bool = False) -> Floats:
         """A read-only copy of the key's vector, at length 1 if `norm`."""
-        vector = self._matrix()[self._index.row(key)]
-        # The sum of squares is the quickest test for NaN and infinity.
-        vector = unit(vector) if norm or not vector.dot(vector) < np.inf else vector.copy()
-        vector.setflags(write=False)
-        return vector
+        return self.contents.vector(key, norm)
 
     def __getitem__(self, keys: Key | Iterable[Key]) -> Floats:
         """The vector of a key, or a matrix for a list of keys."""
         if isinstance(keys, KEY_TYPES):
-            return self.get_vector(keys)
-        return finite(self._matrix()[list(map(self._index.row, keys))])
+            return self.contents.vector(keys, False)
+        return self.contents.stack(keys, False)[0]
 
     word_vec = get_vector
 
@@ -169,9 +199,10 @@ class VectorStore(Saved):
 
     def get_vecattr(self, key: Key, attr: str) -> Any:
         """An attribute of a key, such as its "count" in the training text."""
-        if attr not in self._attributes():
+        index = self.contents.index
+        if attr not in self.expandos or len(self.expandos[attr]) != len(index):
             raise KeyError(f"no attribute {attr!r} has a value for each of the {len(self):,} keys")
-        return self.expandos[attr][self._index.row(key)]
+        return self.expandos[attr][index.row(key)]
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
@@ -182,8 +213,7 @@ class VectorStore(Saved):
     def _state(self) -> State:
         attributes = self._attributes()
         return {
-            "vectors": self._matrix(),
-            "keys": keys_state(self._index.table()),
+            **self.contents.state(),
             "tokenize": tokenizer_name(self.tokenize),
             "attribute_names": list(attributes),
             "attributes": {str(i): _storable(*item) for i, item in enumerate(attributes.items())},
@@ -192,8 +222,7 @@ class VectorStore(Saved):
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        keys = stored_keys(state["keys"])
-        store = cls._over(keys, stored_array(state, "vectors", np.float32, len(keys), None))
+        store = cls.over(cls.contents_class.from_state(state))
         store.tokenize = tokenizer_name(state["tokenize"])
         for i, name in enumerate(state["attribute_names"]):
             values = state["attributes"][str(i)]

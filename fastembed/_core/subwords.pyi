@@ -1,0 +1,23 @@
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastembed._core.job import Job
+from fastembed._core.keys import KeyTable
+
+class _Settings(Protocol):
+    @property
+    def min_n(self) -> int: ...
+    @property
+    def max_n(self) -> int: ...
+    @property
+    def bucket(self) -> int: ...
+    @property
+    def jamo(self) -> bool: ...
+
+class Hasher(Job):
+    def __init__(self, subwords: _Settings, keys: KeyTable, workers: int) -> None: ...
+    def hash(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]: ...
+
+def buckets_of(subwords: _Settings, key: str | int) -> NDArray[np.int32]: ...

@@ -3,6 +3,8 @@ from typing import TypeVar, overload
 
 _T = TypeVar("_T")
 
+set_apart: bool
+
 class Job:
     @property
     def chunks(self) -> int: ...

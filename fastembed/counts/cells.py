@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from fastembed._core.cells import Unfold, add_totals
 from fastembed.runtime.checks import flag
-from fastembed.runtime.resources import usable_memory
+from fastembed.runtime.resources import require_memory
 from fastembed.storage.model_file import State
 from fastembed.storage.paged import Paged
 from fastembed.storage.saved import stored_array
@@ -88,11 +88,7 @@ class Cells:
         from scipy import sparse
 
         needed = (1 + self.half) * self.stored * (4 + np.dtype(dtype).itemsize)
-        if needed > usable_memory():
-            raise MemoryError(
-                f"the whole matrix needs up to {needed / 1e9:,.1f} GB, and this process may use "
-                f"{usable_memory() / 1e9:,.1f} GB: raise min_count or narrow the window"
-            )
+        require_memory(needed, "the whole matrix", "raise min_count or narrow the window")
         stored = self.checked().starts, self.columns.array, self.values.array
         values, columns, starts = Unfold(*stored, self.half, scales, threads).arrays(dtype)
         narrow = starts.astype(np.int32) if starts[-1] < 2**31 else starts

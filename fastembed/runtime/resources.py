@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +14,8 @@ from fastembed.runtime.checks import whole
 MOST_WORKERS = 1024
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
+STATUS = Path("/proc/self/status")
+TRIFLE = 1 << 20  # bytes that are not worth a look at STATUS
 
 
 def worker_count(workers: int | None, name: str = "workers") -> int:
@@ -32,16 +35,48 @@ def usable_cores() -> int:
     return min(limit for limit in limits if limit > 0)
 
 
-@cache
 def usable_memory() -> int:
     """Bytes: the least of the machine's memory, the container's, and the process's own limits."""
-    limits = [2**63]
+    return min(_memory_limits().values())
+
+
+def spare_memory() -> int:
+    """The part of `usable_memory` that this process has not taken. Mapped files take none."""
+    status = STATUS.read_bytes() if STATUS.exists() else b""
+    taken = {name.decode(): 1024 * int(n) for name, n in re.findall(rb"(\w+):\s*(\d+) kB", status)}
+    return max(0, min(limit - taken.get(name, 0) for name, limit in _memory_limits().items()))
+
+
+def require_memory(needed: float, what: str, remedy: str) -> None:
+    """Refuse to allocate `needed` more bytes for `what`, if the system would kill us for it."""
+    if needed > min(TRIFLE, usable_memory()) and needed > (spare := spare_memory()):
+        raise MemoryError(
+            f"{what} would need {_size(needed)} of memory, and this process has {_size(spare)} "
+            f"left of the {_size(usable_memory())} that it may use: {remedy}"
+        )
+
+
+def _size(count: float) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"
+
+
+def _memory_limits() -> dict[str, int]:
+    """Each limit, by the name under which Linux reports what counts against it."""
+    limits = {"RssAnon": _physical_memory()}
     if sys.platform != "win32":
         import resource
 
+        limits["VmSize"] = resource.getrlimit(resource.RLIMIT_AS)[0]
+        limits["VmData"] = resource.getrlimit(resource.RLIMIT_DATA)[0]
+    return {name: limit for name, limit in limits.items() if limit > 0}
+
+
+@cache
+def _physical_memory() -> int:
+    limits = [2**63]
+    if sys.platform != "win32":
         limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
-        limits += (resource.getrlimit(k)[0] for k in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
-    for names in (["memory.max"], ["memory.limit_in_bytes"]):
+    for names in (["memory.max"], ["memory.high"], ["memory.limit_in_bytes"]):
         limits += (values[0] for values in _cgroup_values("memory", names))
     return min(limit for limit in limits if limit > 0)
 

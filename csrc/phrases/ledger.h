@@ -58,8 +58,6 @@ static inline int fe_shard_reserve(fe_shard *shard, int64_t keys, int64_t bytes)
     if (fe_table_reserve(table, keys, bytes) || fe_grow(&shard->values, &shard->room, keys, sizeof(double))) return -1;
     if (table->slots && 3 * (uint64_t)keys <= 2 * table->mask) return 0;
     if (fe_table_widen(&wider, keys)) return -1;
-    /* A new page that is read before it is written faults twice, and interrupts every other thread. */
-    for (uint64_t i = 0; i <= wider.mask; i += 4096 / sizeof(fe_slot)) ((volatile fe_slot *)wider.slots)[i].number = 0;
     free(table->slots);
     table->slots = wider.slots, table->mask = wider.mask;
     fe_table_index(table);

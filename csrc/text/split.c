@@ -3,7 +3,6 @@
 #include "text/batch.h"
 
 #define BATCH 512 /* bytes scanned before their tokens are looked up together */
-#define MERGED 128 /* keys merged together */
 #define SCAN 128 /* bytes searched at once for characters beyond ASCII */
 
 /* The character beyond ASCII that starts at `text`, and its `length` in bytes. */
@@ -112,31 +111,6 @@ int fe_split(const fe_table *known, fe_splitting how, const uint8_t *text, int64
 
 int fe_split_closed(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice) {
     return split(known, 1, how, text, size, slice);
-}
-
-int fe_merge(fe_table *known, const fe_slice *slice, int32_t *ids) {
-    const fe_table *fresh = &slice->fresh;
-    int32_t *final = malloc((fresh->size + 1) * sizeof *final);
-    int failed = !final;
-    /* While a small table grows quickly, it skips every other size: moving costs more than adding. */
-    uint64_t keys = known->size + fresh->size;
-    if (3 * keys > 2 * known->mask && keys < (1 << 20) && fresh->size > 2048) failed |= fe_table_widen(known, 2 * keys);
-    for (int64_t first = 0; first < fresh->size && !failed; first += MERGED) {
-        int64_t edges[2 * MERGED];
-        fe_slot signs[MERGED];
-        int n = (int)FE_MIN(MERGED, fresh->size - first);
-        for (int k = 0; k < n; k++) memcpy(edges + 2 * k, fresh->offsets + first + k, 2 * sizeof *edges);
-        fe_find_keys(known, fresh->bytes, edges, n, signs);
-        failed = fe_add_missing(known, fresh->bytes, edges, n, signs, 0);
-        for (int k = 0; k < n; k++) final[first + k + 1] = signs[k].number - 1;
-    }
-    if (!failed) final[0] = 0;
-    for (int64_t i = 0; i < slice->n_ids && !failed; i++) {
-        int32_t id = slice->ids[i], is_fresh = -(id < 0); /* no branch: in some texts, every third is */
-        ids[i] = final[-id & is_fresh] | (id & ~is_fresh);
-    }
-    free(final);
-    return failed ? -1 : 0;
 }
 
 int64_t fe_skip(const uint8_t *text, int64_t at, int64_t size, const uint8_t *standing, int passing, uint32_t *code) {

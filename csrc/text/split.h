@@ -1,5 +1,5 @@
 /* Turning a slice of text into token ids. Threads share a table that none of them writes: keys
- * that it lacks go into the slice's own table, and are merged afterwards in the order of the text. */
+ * that it lacks go into the slice's own table, and are merged afterwards (merge.h). */
 #ifndef FE_TEXT_SPLIT_H
 #define FE_TEXT_SPLIT_H
 
@@ -28,8 +28,6 @@ typedef struct {
 int fe_split(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice);
 /* The same, but keys that the table lacks are not kept: they all get the id after its last. */
 int fe_split_closed(const fe_table *known, fe_splitting how, const uint8_t *text, int64_t size, fe_slice *slice);
-/* Adds the slice's new keys to `known`, and writes its final ids. Returns -1 if out of memory. */
-int fe_merge(fe_table *known, const fe_slice *slice, int32_t *ids);
 void fe_slice_free(fe_slice *slice);
 
 /* What is known of a code point. `standing` has one of these for each. */

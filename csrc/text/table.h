@@ -4,10 +4,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #include "random.h"
 
 #define FE_SHORT_KEY 11
+#define FE_LARGE_PAGE (1 << 21)
 #define FE_MOST_KEYS 0x7ffffffe
 
 /* A short key is held whole, so finding it costs one cache miss. A longer one is held as a hash. */
@@ -96,15 +100,34 @@ static inline int fe_table_reserve(fe_table *table, int64_t keys, int64_t bytes)
     return 0;
 }
 
-/* Sizes the index for so many keys, at most two thirds full. */
-static inline int fe_table_widen(fe_table *table, int64_t keys) {
-    if (table->slots && 3 * (uint64_t)keys <= 2 * table->mask) return 0;
+/* The slots, less one, of an index that so many keys fill to two thirds at most. */
+static inline uint64_t fe_mask_for(int64_t keys) {
     uint64_t mask = 15;
     while (3 * (uint64_t)keys > 2 * mask) mask = 2 * mask + 1;
-    fe_slot *slots = calloc(mask + 1, sizeof *slots);
+    return mask;
+}
+
+/* Slots that are yet to be cleared, or NULL. With small pages, most look-ups would miss the TLB. */
+static inline fe_slot *fe_new_slots(uint64_t mask) {
+    size_t size = (mask + 1) * sizeof(fe_slot);
+#ifdef MADV_HUGEPAGE
+    if (size >= FE_LARGE_PAGE) {
+        void *slots;
+        if (posix_memalign(&slots, FE_LARGE_PAGE, size)) return NULL;
+        madvise(slots, size, MADV_HUGEPAGE);
+        return slots;
+    }
+#endif
+    return malloc(size);
+}
+
+/* Sizes the index for so many keys. */
+static inline int fe_table_widen(fe_table *table, int64_t keys) {
+    if (table->slots && 3 * (uint64_t)keys <= 2 * table->mask) return 0;
+    uint64_t mask = fe_mask_for(keys);
+    fe_slot *slots = fe_new_slots(mask);
     if (!slots) return -1;
-    /* A fresh page that is read before it is written faults twice. */
-    for (uint64_t i = 0; i <= mask; i += 4096 / sizeof *slots) *(volatile int32_t *)&slots[i].number = 0;
+    memset(slots, 0, (mask + 1) * sizeof *slots);
     for (uint64_t i = 0; table->slots && i <= table->mask; i++) {
         if (!table->slots[i].number) continue;
         uint64_t at = fe_hash(table->slots[i]);

@@ -8,6 +8,7 @@ class Counter(Job):
     @property
     def counts(self) -> NDArray[np.int64]: ...
 
+def lengthen(memory: bytearray, more: int) -> None: ...
 def renumber(
     ids: NDArray[np.int32],
     starts: NDArray[np.int64],

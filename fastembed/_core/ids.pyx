@@ -6,6 +6,9 @@ from fastembed._core.job cimport Job
 
 import numpy as np
 
+cdef extern from "Python.h":
+    int PyByteArray_Resize(object memory, Py_ssize_t size) except -1
+
 cdef enum:
     CHUNK = 1 << 20
 
@@ -30,6 +33,11 @@ cdef class Counter(Job):
         for i in range(chunk * CHUNK, min((chunk + 1) * CHUNK, self.ids.shape[0])):
             counts[ids[i]] += 1
         return 0
+
+
+def lengthen(bytearray memory not None, int64_t more):
+    """Leaves the new bytes untouched, so that the threads that fill them share the page faults."""
+    PyByteArray_Resize(memory, len(memory) + more)
 
 
 def renumber(const int32_t[::1] ids not None, const int64_t[::1] starts not None,

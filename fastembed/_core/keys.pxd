@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 cdef extern from "text/split.h" nogil:
     enum:
@@ -9,6 +9,7 @@ cdef extern from "text/split.h" nogil:
         int64_t *offsets
         int64_t size
         void *slots
+        uint64_t mask
 
     int32_t fe_table_find(const fe_table *table, const uint8_t *key, int64_t size)
     int32_t fe_table_add(fe_table *table, const uint8_t *key, int64_t size)

@@ -1,9 +1,15 @@
 """The string table that holds the keys of every corpus and model."""
 
+from cpython.list cimport PyList_New, PyList_SetItem
+from cpython.ref cimport Py_INCREF
 from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8
+from libc.stdlib cimport free
 from libc.string cimport memcpy
 
 import numpy as np
+
+cdef enum:
+    MOST_MADE = 1 << 18
 
 cdef tuple INTEGERS = (int, np.integer)
 
@@ -62,6 +68,11 @@ cdef class KeyTable:
                 raise ValueError(f"the key {self.key(distinct)!r} occurs twice")
         return &self.table
 
+    def drop_index(self):
+        """Free the index until the next lookup. Only for a table that nothing else shares."""
+        free(self.table.slots)
+        self.table.slots = NULL
+
     def add(self, key):
         """The key's id, which is new if the key is. Only for a table that nothing else shares."""
         cdef bytes text = encode_key(key)
@@ -112,6 +123,24 @@ cdef class KeyTable:
             return [self.key(i) for i in range(self.table.size)]
         cdef const int64_t[::1] chosen = self.checked(ids)
         return [self.key(chosen[i]) for i in range(chosen.shape[0])]
+
+    def lists(self, const int32_t[::1] ids not None, const int64_t[::1] offsets not None):
+        """Yields the keys of each document, whose ids and offsets are trusted.
+
+        Each object is made once for the keys that come first, among which are the common ones.
+        """
+        cdef list document, made = [None] * min(self.table.size, <int64_t>MOST_MADE)
+        cdef int64_t d, i, id
+        for d in range(offsets.shape[0] - 1):
+            document = PyList_New(offsets[d + 1] - offsets[d])
+            for i in range(offsets[d], offsets[d + 1]):
+                id = ids[i]
+                key = made[id] if id < MOST_MADE else self.key(id)
+                if key is None:
+                    key = made[id] = self.key(id)
+                Py_INCREF(key)
+                PyList_SetItem(document, i - offsets[d], key)
+            yield document
 
     def checked(self, ids):
         result = np.ascontiguousarray(ids, np.int64)

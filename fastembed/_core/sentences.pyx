@@ -1,8 +1,9 @@
 """Cutting text into sentences of bounded length, and a text into its alphabetic words."""
 
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Free
 from libc.stdint cimport int64_t, uint8_t, uint32_t
-from libc.string cimport memset
+from libc.string cimport memchr, memcpy, memset
 
 cdef extern from "Python.h":
     uint32_t *PyUnicode_AsUCS4Copy(object text) except NULL
@@ -15,6 +16,33 @@ cdef enum:
     LETTER = 3
 
 cdef uint8_t[CODE_POINTS] kinds  # filled as characters are met
+
+
+cdef inline uint32_t next_code(const uint8_t *text, int64_t at, int64_t size, int64_t *after) noexcept nogil:
+    cdef uint32_t code = text[at]
+    cdef int more
+    at += 1
+    if code >= 0x80:
+        more = 1 + (code >= 0xe0) + (code >= 0xf0)
+        code &= 0x3f >> more
+        while more and at < size:
+            code, at, more = code << 6 | (text[at] & 0x3f), at + 1, more - 1
+        code = min(code, <uint32_t>CODE_POINTS - 1)
+    after[0] = at
+    return code
+
+
+cdef inline int64_t past_sound_lines(const uint8_t *text, int64_t at, int64_t size, int64_t most,
+                                     const uint8_t *in_token) noexcept nogil:
+    """Passes over lines that start with a token, and are too short to hold more than `most`."""
+    cdef const uint8_t *end
+    cdef int64_t after
+    while at < size and in_token[next_code(text, at, size, &after)]:
+        end = <const uint8_t *>memchr(text + at, 10, min(size - at, 2 * min(most, size)))
+        if end == NULL:
+            break
+        at = end + 1 - text
+    return at
 
 
 cdef class Cutter:
@@ -31,29 +59,26 @@ cdef class Cutter:
 
     def cut(self, bytes piece not None):
         """The next piece of the text, which is whole characters of UTF-8."""
-        result = bytearray(piece)
-        cdef uint8_t *text = result
-        cdef const uint8_t *in_token = &self.in_token[0]
         cdef int64_t start, at = 0, size = len(piece), pending = self.pending, most = self.most
+        cdef bytes result = PyBytes_FromStringAndSize(NULL, size)
+        cdef uint8_t *text = <uint8_t *>memcpy(<char *>result, <char *>piece, size)
+        cdef const uint8_t *in_token = &self.in_token[0]
         cdef uint32_t code
-        cdef int more, inside = self.inside
+        cdef int inside = self.inside
         with nogil:
             while at < size:
-                start, code, at = at, text[at], at + 1
-                if code >= 0x80:
-                    more = 1 + (code >= 0xe0) + (code >= 0xf0)
-                    code &= 0x3f >> more
-                    while more and at < size:
-                        code, at, more = code << 6 | (text[at] & 0x3f), at + 1, more - 1
-                    code = min(code, <uint32_t>CODE_POINTS - 1)
+                start = at
+                code = next_code(text, start, size, &at)
                 pending += inside > in_token[code]
                 inside = in_token[code]
                 if pending == most or code == 10:
                     memset(text + start, 32, at - start)
                     if pending == most or (pending and self.keep_lines):
                         text[start], pending = 10, 0
+                    if self.keep_lines:
+                        at = past_sound_lines(text, at, size, most, in_token)
         self.pending, self.inside = pending, inside
-        return bytes(result)
+        return result
 
 
 def alphabetic_words(text, double shortest, double longest):

@@ -1,28 +1,23 @@
 # distutils: sources = csrc/text/split.c
 """Blocks of text to token ids, in parallel."""
 
-from cpython.pythread cimport (
-    WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock, PyThread_release_lock,
-    PyThread_type_lock,
-)
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport uint32_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memchr
 
-from fastembed._core.job cimport Job
-from fastembed._core.keys cimport FE_TOKEN_END, KeyTable, fe_table
-
-from functools import partial
-
-import numpy as np
+from fastembed._core.keys cimport FE_TOKEN_END
 
 cdef extern from "text/split.h" nogil:
     enum:
         FE_PLAIN, FE_CHANGED
     int64_t fe_skip(const uint8_t *text, int64_t at, int64_t size, const uint8_t *standing, int passing, uint32_t *code)
 
+cdef extern from "text/utf8.h" nogil:
+    bint fe_is_utf8(const uint8_t *text, int64_t size)
+
 cdef enum:
-    SMALLEST_SLICE = 1 << 16
+    SLICES_A_WORKER = 4
+    MOST_SLICES = 256
 
 
 cdef inline bint is_break(uint8_t byte, bint framed) noexcept nogil:
@@ -39,23 +34,28 @@ def last_break(bytes text not None, bint framed):
     return size
 
 
+def sound_middle(bytes data not None):
+    """The start and end of a part that is UTF-8, or (0, 0).
+
+    Both follow ASCII other than CR, where a decoder of text and of line ends holds nothing back.
+    """
+    cdef const uint8_t *text = data
+    cdef int64_t start = 3, end = len(data)
+    with nogil:
+        while start < end and (text[start - 1] >= 0x80 or text[start - 1] == 13):
+            start += 1
+        while start < end and (text[end - 1] >= 0x80 or text[end - 1] == 13):
+            end -= 1
+        if start >= end or not fe_is_utf8(text + start, end - start):
+            start = end = 0
+    return start, end
+
+
 cdef class Splitter(Job):
-    """For each block of text: `split`, then `collect`. New keys are added to `keys`.
+    """Splits blocks of up to `capacity` slices of text, which a `Merger` then collects.
 
     If `closed`, `keys` is left alone, and every key that it lacks gets the id `len(keys)`.
     """
-
-    cdef KeyTable keys
-    cdef const uint8_t[::1] in_token
-    cdef fe_splitting how
-    cdef bint closed
-    cdef int workers, capacity
-    cdef bytes block
-    cdef const uint8_t *text
-    cdef int64_t[::1] cuts
-    cdef fe_slice *slices
-    cdef int64_t n_slices, taken
-    cdef PyThread_type_lock taking
 
     def __init__(self, KeyTable keys not None, const uint8_t[::1] in_token, bint lower_ascii, int workers,
                  bint closed=False):
@@ -66,86 +66,39 @@ cdef class Splitter(Job):
             self.in_token = in_token
             self.how.in_token = &in_token[0]
         self.how.lower_ascii, self.closed = lower_ascii, closed
-        self.slices = <fe_slice *>calloc(4 * workers, sizeof(fe_slice))
-        self.taking = PyThread_allocate_lock()
-        if self.slices == NULL or self.taking == NULL:
+        cdef int capacity = min(SLICES_A_WORKER * workers, <int>MOST_SLICES)
+        self.slices = <fe_slice *>calloc(capacity, sizeof(fe_slice))
+        self.texts = <Text *>calloc(capacity, sizeof(Text))
+        if self.slices == NULL or self.texts == NULL:
             raise MemoryError
-        self.capacity = 4 * workers
-        self.cuts = np.zeros(self.capacity + 1, np.int64)
+        self.capacity = capacity
 
     def __dealloc__(self):
         cdef int i
         for i in range(self.capacity):
             fe_slice_free(&self.slices[i])
         free(self.slices)
-        if self.taking != NULL:
-            PyThread_free_lock(self.taking)
+        free(self.texts)
 
-    def split(self, bytes block not None, meanwhile):
-        """The caller does `meanwhile`, whose result is returned, and then joins in.
-
-        It counts as one of the workers: with a thread too many, OpenMP's would spin on a busy core.
-        """
-        cdef int64_t i, cut = 0, size = len(block), slices = min(self.capacity, 1 + size // SMALLEST_SLICE)
-        self.block, self.text = block, block
-        for i in range(1, slices + 1):
-            cut = max(cut, size * i // slices)
-            while cut < size and not is_break(self.text[cut - 1], self.how.in_token == NULL):
-                cut += 1
-            self.cuts[i] = cut
-        self.n_slices, self.taken = slices, 0
-        Job.__init__(self, slices, self.workers - 1)
-        return self.run(meanwhile=partial(self.join_after, meanwhile))
-
-    def join_after(self, meanwhile):
-        cdef int status = 0
-        result = meanwhile()
-        if self.workers > 1:
-            with nogil:
-                status = self.work(0, 0)
-        if status:
-            raise MemoryError("out of memory while splitting text")
-        return result
+    def split(self, tuple block not None, meanwhile):
+        """Each slice ends between tokens. Returns what `meanwhile` does."""
+        assert len(block) <= self.capacity
+        cdef bytes text
+        for i, text in enumerate(block):
+            self.texts[<int>i] = Text(text, len(text))
+        Job.__init__(self, len(block), self.workers, brief=True)
+        return self.run(meanwhile=meanwhile)
 
     cdef int work(self, int64_t chunk, int thread) noexcept nogil:
-        """Takes slices until none is left."""
-        cdef fe_slice slice
-        cdef int64_t i, start, size
-        cdef int status = 0
-        while not status:
-            PyThread_acquire_lock(self.taking, WAIT_LOCK)
-            i, self.taken = self.taken, self.taken + 1
-            PyThread_release_lock(self.taking)
-            if i >= self.n_slices:
-                break
-            slice, start, size = self.slices[i], self.cuts[i], self.cuts[i + 1] - self.cuts[i]
-            if self.closed:
-                status = fe_split_closed(&self.keys.table, self.how, self.text + start, size, &slice)
-            else:
-                status = fe_split(&self.keys.table, self.how, self.text + start, size, &slice)
-            self.slices[i] = slice  # a copy, as neighbours share a cache line
+        cdef fe_slice slice = self.slices[chunk]  # a copy, as neighbours share a cache line
+        cdef Text text = self.texts[chunk]
+        cdef int status
+        if self.closed:
+            status = fe_split_closed(&self.keys.table, self.how, text.start, text.size, &slice)
+        else:
+            status = fe_split(&self.keys.table, self.how, text.start, text.size, &slice)
+        self.slices[chunk] = slice
         return status
-
-    def collect(self, int64_t before):
-        """The block's ids, and the ends of its documents counted from `before`."""
-        cdef int64_t i, j, n_ids = 0, n_ends = 0
-        cdef const fe_slice *slice
-        for i in range(self.n_slices):
-            n_ids += self.slices[i].n_ids
-            n_ends += self.slices[i].n_ends
-        result = np.empty(n_ids, np.int32), np.empty(n_ends, np.int64)
-        cdef int32_t[::1] ids = result[0]
-        cdef int64_t[::1] ends = result[1]
-        n_ids = n_ends = 0
-        for i in range(self.n_slices):
-            slice = &self.slices[i]
-            if fe_merge(&self.keys.table, slice, &ids[n_ids]):
-                raise MemoryError(f"out of memory after {len(self.keys):,} distinct tokens")
-            for j in range(slice.n_ends):
-                ends[n_ends + j] = before + n_ids + slice.ends[j]
-            n_ids += slice.n_ids
-            n_ends += slice.n_ends
-        return result
 
 
 cdef class Folder:

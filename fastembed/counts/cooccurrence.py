@@ -15,7 +15,7 @@ from fastembed.counts.cells import Cells
 from fastembed.counts.windows import Windows, count_pairs
 from fastembed.runtime.checks import flag, one_of, optional_whole, real, whole
 from fastembed.runtime.progress import progress_bar
-from fastembed.runtime.resources import usable_memory, worker_count
+from fastembed.runtime.resources import spare_memory, worker_count
 from fastembed.storage.atomic import open_output
 from fastembed.storage.model_file import State
 from fastembed.storage.paths import Path, name_of
@@ -41,7 +41,8 @@ def checked_memory(name: str, value: object) -> int | None:
 
 
 def memory_limit(max_memory: int | None) -> int:
-    return usable_memory() // 2 if max_memory is None else min(max_memory, usable_memory())
+    spare = spare_memory()
+    return max(LEAST_MEMORY, spare // 2 if max_memory is None else min(max_memory, spare))
 
 
 class Cooccurrence(Saved):
@@ -54,7 +55,7 @@ class Cooccurrence(Saved):
         weighting: a pair at distance d adds 1/d if "harmonic", and 1 if "uniform".
         symmetric: if false, cell (a, b) counts only the times that a is to the left of b.
         max_memory: bytes, past which counts go to temporary files; by default, half of what the
-            process may use.
+            process has left.
         vocabulary: count exactly these words, in this order, whatever their counts.
         workers: threads; by default, every usable core.
         progress: whether to show a bar; by default, only to a person who is watching.
@@ -229,8 +230,9 @@ def _words(corpus: Corpus, min_count: int, given: Vocabulary | None) -> Vocabula
     if given is not None:
         if not len(given):
             raise ValueError("the vocabulary is empty, so there are no pairs to count")
-        ids = corpus.table.find_all(given.table)
-        return Vocabulary(given.table, np.where(ids >= 0, corpus.counts[ids], 0))
+        counts = np.zeros(len(given) + 1, np.int64)  # the last takes the words that it lacks
+        counts[corpus.rows_in(given.table)] = corpus.counts
+        return Vocabulary(given.table, counts[:-1])
     words = corpus.vocabulary(min_count)
     if not len(words):
         raise ValueError(

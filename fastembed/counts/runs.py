@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from fastembed._core.tally import RowSums, RunSums
 from fastembed.counts.cells import Cells, Indices, cuts_of, running_total
 from fastembed.runtime.progress import Report
-from fastembed.storage.paged import Paged, PagedSpool
+from fastembed.storage.paged import Paged
+from fastembed.storage.spool import Spool
 
 CHUNK_WORK = 1 << 17  # additions
 BATCH_CELLS = 1 << 20  # for each thread
@@ -23,9 +24,9 @@ class Runs(ExitStack):
     def __init__(self, words: int, limit: int) -> None:
         super().__init__()
         self.words, self.count = words, 0
-        self._starts = self.enter_context(PagedSpool(np.int64, limit // 7))
-        self._columns = self.enter_context(PagedSpool(np.int32, 2 * limit // 7))
-        self._values = self.enter_context(PagedSpool(np.float64, 4 * limit // 7))
+        self._starts = self.enter_context(Spool(np.int64, limit // 7))
+        self._columns = self.enter_context(Spool(np.int32, 2 * limit // 7))
+        self._values = self.enter_context(Spool(np.float64, 4 * limit // 7))
         self._lengths = np.zeros(words, np.int64)  # of each row, over all runs
 
     def append(self, columns: NDArray[np.int32], values: NDArray[np.float64]) -> None:

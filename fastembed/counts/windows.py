@@ -6,6 +6,7 @@ matrix is summed whole, in cache, by one thread. So nothing is hashed, sorted or
 
 import math
 from dataclasses import dataclass
+from functools import singledispatch
 from itertools import pairwise
 
 import numpy as np
@@ -43,12 +44,21 @@ class Windows:
         return np.round(unit / np.arange(self.window + 1).clip(1)), unit
 
 
+@singledispatch  # a corpus that lies on a cluster registers its own
 def count_pairs(
-    corpus: Corpus, words: Vocabulary, windows: Windows, memory: int, threads: int, bar: Progress
+    corpus: Corpus,
+    words: Vocabulary,
+    windows: Windows,
+    memory: int,
+    threads: int,
+    bar: Progress,
+    divided: bool = True,
 ) -> Cells:
+    """Unless `divided`, cells stay in the unit of `windows.weights`, so that they add exactly."""
     _, ids, offsets = corpus.encoded
     rows, tokens = corpus.rows_in(words.table), len(ids)
     weights, unit = windows.weights(words.counts.max())
+    unit = unit if divided else 1.0
     token_bytes = 8 + 4 * min(1, len(corpus) / tokens)
     slab = min(LONGEST_SLAB, max(len(words), int(memory / 2 / token_bytes)))
     slabs = -(-tokens // slab)

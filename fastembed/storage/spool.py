@@ -1,17 +1,25 @@
 """An array that grows by appending, and moves to a mapped file when it outgrows memory."""
 
-import tempfile
-from typing import IO, Generic, TypeVar
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Generic, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastembed._core.ids import lengthen
 from fastembed.runtime.resources import usable_memory
-
-Scalar = TypeVar("Scalar", bound=np.generic)
+from fastembed.storage.paged import Paged, Scalar
+from fastembed.storage.scratch import scratch_errors, scratch_file
 
 
 class Spool(Generic[Scalar]):
+    """Past `limit` bytes, by default a quarter of the usable memory, it is all on disk.
+
+    As a context manager it gives its space back at the end, even if a traceback keeps it alive.
+    """
+
     def __init__(self, dtype: type[Scalar], limit: int | None = None) -> None:
         self._dtype = np.dtype(dtype)
         self._limit = usable_memory() // 4 if limit is None else limit
@@ -20,20 +28,34 @@ class Spool(Generic[Scalar]):
         self.size = 0
 
     def append(self, values: NDArray[Scalar]) -> None:
-        self._memory += np.ascontiguousarray(values, self._dtype).data
+        data = np.ascontiguousarray(values, self._dtype).data
+        if self._fits(data.nbytes):
+            self._memory += data
+        else:
+            self._write(data)
         self.size += len(values)
-        if self._file is not None or len(self._memory) > self._limit:
-            self._spill()
 
-    def _spill(self) -> None:
-        try:
-            # It has no name, so it is private and cannot outlive the process.
-            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
-            self._file.write(self._memory)
+    @contextmanager
+    def appending(self, count: int) -> Iterator[memoryview]:
+        """Room for so many values, which threads may fill. Keep no view of it."""
+        size = count * self._dtype.itemsize
+        room = self._memory if self._fits(size) else bytearray()
+        lengthen(room, size)
+        view = memoryview(room)[len(room) - size :].cast(self._dtype.char)  # type: ignore[call-overload]
+        yield view
+        view.release()
+        if room is not self._memory:
+            self._write(room)
+        self.size += count
+
+    def _fits(self, more: int) -> bool:
+        return self._file is None and len(self._memory) + more <= self._limit
+
+    def _write(self, data: memoryview | bytearray) -> None:
+        with scratch_errors():
+            self._file = self._file or scratch_file()
+            self._file.writelines([self._memory, data])
             self._file.flush()
-        except OSError as error:
-            remedy = f"{error.strerror} for temporary data (TMPDIR chooses the folder)"
-            raise OSError(error.errno, remedy, tempfile.gettempdir()) from error
         self._memory = bytearray()
 
     def finish(self) -> NDArray[Scalar]:
@@ -42,3 +64,18 @@ class Spool(Generic[Scalar]):
             return np.frombuffer(memoryview(self._memory).toreadonly(), self._dtype)
         with self._file:
             return np.asarray(np.memmap(self._file, self._dtype, "r"))
+
+    def paged(self) -> Paged[Scalar]:
+        """As `finish`, for an array that must not become resident."""
+        if self._file is None or not hasattr(os, "preadv"):
+            return Paged(self.finish())
+        descriptor = os.dup(self._file.fileno())
+        return Paged(self.finish(), descriptor)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._file is not None:
+            self._file.raw.close()  # type: ignore[attr-defined]  # a flush could fail again
+        self._memory = bytearray()

@@ -29,7 +29,7 @@ class Corpus(Saved):
 
     Args:
         source: a file, folder, glob or URL, compressed or not, with a document on each line; a
-            list of paths; an open file; an iterable of texts or of token lists; or a 2-D integer
+            list of paths; open files; an iterable of texts or of token lists; or a 2-D integer
             array, in which negative values are padding.
         tokenize: "whitespace" is `str.split`; "words" applies NFC, lower-cases, and keeps runs of
             letters, digits and combining marks. In Python, also a function from text to tokens.
@@ -112,8 +112,7 @@ class Corpus(Saved):
 
     def __iter__(self) -> Iterator[list[Key]]:
         keys, ids, offsets = self.encoded
-        for start, end in pairwise(offsets):
-            yield keys.tolist(ids[start:end])
+        return keys.lists(ids, offsets)
 
     @overload
     def __getitem__(self, index: int | np.integer[Any]) -> list[Key]: ...

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fastembed.storage.paths import suffixes
-from fastembed.text.decoding import File, file_name, numbered_lines, read_text
+from fastembed.text.decoding import File, file_name, lines_of, numbered_lines, read_text, read_utf8
 
 _TABLE = "a table: read it with pandas or Arrow, and pass the text column, as in df['text']"
 _RECORDS = "JSON: if it has a record on each line, name the text with Corpus(path, field='text')"
@@ -32,9 +32,13 @@ class Files:
             if suffix in REFUSED and not (self.field is not None and suffix in RECORD_FILES):
                 raise ValueError(f"{name} is {REFUSED[suffix]}")
 
-    def pieces(self) -> Iterator[str]:
+    def pieces(self) -> Iterator[bytes]:
         for file in self.files:
-            yield from read_text(file, self.encoding, self.errors)
+            yield from read_utf8(file, self.encoding, self.errors)
+
+    def lines(self) -> Iterator[str]:
+        for file in self.files:
+            yield from lines_of(read_text(file, self.encoding, self.errors))
 
     def field_values(self) -> Iterator[str]:
         record, found = None, False

@@ -20,9 +20,13 @@ class Passes:
     def __init__(self, source: Source, workers: int | None, progress: bool | None) -> None:
         self._source, self._workers = source, workers
         self._stamp = _stamp(source)
-        self.corpus = as_corpus(source, workers, progress)
+        self.corpus = as_corpus(self._view(source), workers, progress)
         self._unread = True
         self._changes = None if _is_own_iterable(source) else False
+
+    def _view(self, source: Source) -> Source:
+        """What is read on a pass over the source. A subclass may leave part of it out."""
+        return source
 
     def still_describes(self, source: Source) -> bool:
         """Whether a later call that is given `source` may use these ids."""
@@ -47,7 +51,7 @@ class Passes:
         if self._unread:
             self._unread = False
         elif self._changes is not False:
-            documents: Iterator[Any] = iter(self._source)  # type: ignore[arg-type]
+            documents: Iterator[Any] = iter(self._view(self._source))  # type: ignore[arg-type]
             start: list[Any] = []
             if self._changes is None:
                 self._changes = _starts_differently(documents, self.corpus, start)
@@ -95,7 +99,7 @@ def _starts_differently(documents: Iterator[Any], corpus: Corpus, start: list[An
     """Reads the first documents of a new pass into `start`. An empty pass is a spent iterator."""
     budget = COMPARED
     for number, document in enumerate(documents):
-        if isinstance(document, os.PathLike):
+        if isinstance(document, os.PathLike) or hasattr(document, "read"):
             return False
         is_text = isinstance(document, str)
         tokens = document.split() if is_text else tokens_of(document, number)

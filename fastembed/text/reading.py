@@ -1,19 +1,23 @@
 """Driving the compiled splitter over a source, a block at a time."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastembed._core.keys import KeyTable
+from fastembed._core.merge import Merger
 from fastembed._core.split import Splitter, last_break
 from fastembed.runtime.progress import Progress
+from fastembed.runtime.resources import require_memory
 from fastembed.storage.spool import Spool
 from fastembed.text.sources import Feed
 
-BLOCK_PER_WORKER = 1 << 20
-LARGEST_BLOCK = 1 << 24
+SLICE = 1 << 17  # bytes, at least; a thread splits a slice at a time
+LARGE_TABLE = 1 << 20  # keys
+TOO_MANY_KEYS = "replace ids, URLs and numbers by a placeholder, or try tokenize='words'"
 
 
 class Encoded(NamedTuple):
@@ -36,26 +40,37 @@ def encode(feed: Feed, workers: int, progress: Progress, known: KeyTable | None 
             keys, feed.tokenizer.in_token, feed.tokenizer.lower_ascii, workers, closed
         )
 
-    blocks = _blocks(feed, min(workers * BLOCK_PER_WORKER, LARGEST_BLOCK))
-    block = next(blocks, None)
-    while block is not None:
-        block = splitter.split(block, meanwhile=lambda: next(blocks, None))
-        new_ids, ends = splitter.collect(ids.size)
-        ids.append(new_ids)
-        offsets.append(ends)
+    merger, blocks = Merger(splitter), _blocks(_slices(feed), splitter.capacity)
+    block = next(blocks)
+    while block:
+        block = splitter.split(block, meanwhile=blocks.__next__)
+        n_ids, n_ends, growth = merger.survey()
+        require_memory(growth, f"going beyond {len(keys):,} distinct tokens", TOO_MANY_KEYS)
+        with ids.appending(n_ids) as new_ids, offsets.appending(n_ends) as ends:
+            merger.merge(new_ids, ends)
         progress.reach(ids.size)
+    if not closed and len(keys) > LARGE_TABLE:
+        keys.drop_index()  # most of its memory, and training does not use it
     return Encoded(keys, ids.finish(), offsets.finish())
 
 
-def _blocks(feed: Feed, size: int) -> Iterator[bytes]:
-    """Blocks that end between tokens, though perhaps inside a document."""
+def _blocks(slices: Iterator[bytes], most: int) -> Iterator[tuple[bytes, ...]]:
+    """Small at first, or every thread would meet the common words as new. Empty at the end."""
+    size = 2
+    while True:
+        yield tuple(islice(slices, size))
+        size = min(2 * size, most)
+
+
+def _slices(feed: Feed) -> Iterator[bytes]:
+    """Slices that end between tokens, though perhaps inside a document."""
     prepare = bytes if feed.tokenizer is None else feed.tokenizer.prepare
-    pending: list[bytes] = []
-    held = 0
-    for piece in feed.pieces:
+    pending: list[bytes | memoryview] = []
+    held, longest = 0, 4 * SLICE
+    for piece in (p[i : i + longest] for p in feed.pieces for i in range(0, len(p), longest)):
         held += len(piece)
-        if held >= size and (cut := last_break(piece, feed.tokenizer is None)):
-            yield prepare(b"".join([*pending, piece[:cut]]))
+        if held >= SLICE and (cut := last_break(piece, feed.tokenizer is None)):
+            yield prepare(b"".join([*pending, memoryview(piece)[:cut]]))
             pending, held = [piece[cut:]], len(piece) - cut
         else:
             pending.append(piece)

@@ -8,8 +8,8 @@ from typing import TypeGuard
 from fastembed._core.sentences import Cutter
 from fastembed.runtime.checks import optional_whole, whole
 from fastembed.storage.paths import Path, expand
-from fastembed.text.decoding import File, lines_of, read_text
-from fastembed.text.tokenizers import TOKENIZERS, to_utf8
+from fastembed.text.decoding import File, lines_of, read_utf8
+from fastembed.text.tokenizers import TOKENIZERS
 
 MAX_WORDS_IN_BATCH = 10_000
 
@@ -40,8 +40,8 @@ class Sentences(ABC):
             if not isinstance(file, str | os.PathLike) and file.seekable():
                 file.seek(0)
             cutter = Cutter(TOKENIZERS["whitespace"]().in_token, longest, self._keeps_lines)
-            for text in _first_lines(read_text(file, self.encoding, self.errors), limit):
-                yield cutter.cut(to_utf8(text))
+            pieces = _first_lines(read_utf8(file, self.encoding, self.errors), limit)
+            yield from map(cutter.cut, pieces)
             if cutter.pending:
                 yield b"\n"
 
@@ -55,12 +55,12 @@ def reads_directly(source: object) -> TypeGuard[Sentences]:
     return isinstance(source, Sentences) and type(source).__iter__ is Sentences.__iter__
 
 
-def _first_lines(pieces: Iterable[str], limit: int | None) -> Iterator[str]:
+def _first_lines(pieces: Iterable[bytes], limit: int | None) -> Iterator[bytes]:
     for piece in pieces:
         if limit is not None:
-            lines = piece.count("\n")
+            lines = piece.count(b"\n")
             if lines >= limit:
-                yield piece[: len(piece) - len(piece.split("\n", limit)[-1])]
+                yield piece[: len(piece) - len(piece.split(b"\n", limit)[-1])]
                 return
             limit -= lines
         yield piece

@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -10,10 +10,10 @@ import numpy as np
 
 from fastembed.storage.paths import expand
 from fastembed.text import documents
-from fastembed.text.decoding import File, lines_of
+from fastembed.text.decoding import File
 from fastembed.text.files import Files
 from fastembed.text.sentences import reads_directly
-from fastembed.text.tokenizers import TOKENIZERS, Tokenize, Tokenizer, check_tokenize, to_utf8
+from fastembed.text.tokenizers import TOKENIZERS, Tokenize, Tokenizer, check_tokenize
 
 Source = str | os.PathLike[str] | Iterable[Any]
 
@@ -40,15 +40,13 @@ def open_source(
     if isinstance(source, str | os.PathLike):
         files = [*expand(source)]
     elif hasattr(source, "read"):
-        files = [source]  # type: ignore[list-item]
-        if isinstance(source.read(0), str) and (encoding, errors) != ("utf-8", "strict"):
-            raise ValueError(
-                "a text stream is decoded already: give encoding= and errors= to open()"
-            )
+        files = [_checked_stream(source, encoding, errors)]
     else:
-        first, items = _peek(documents_in(source))
+        first, items = _first_unless_file_names(source)
         if isinstance(first, os.PathLike):
             files = [file for path in items for file in expand(path)]
+        elif hasattr(first, "read"):
+            files = [_checked_stream(stream, encoding, errors) for stream in items]
     if files is not None:
         return _from_files(Files(files, field, encoding, errors), tokenize)
 
@@ -63,6 +61,14 @@ def open_source(
     return Feed(documents.token_pieces(items), None, None)
 
 
+def _checked_stream(stream: Any, encoding: str, errors: str) -> File:
+    if not hasattr(stream, "read"):
+        raise TypeError(f"an open file was expected, like those before it, not {stream!r:.60}")
+    if (encoding, errors) != ("utf-8", "strict") and isinstance(stream.read(0), str):
+        raise ValueError("a text stream is decoded already: give encoding= and errors= to open()")
+    return stream  # type: ignore[no-any-return]
+
+
 def _check_codec(encoding: str, errors: str) -> None:
     try:
         "".encode(encoding)
@@ -75,8 +81,8 @@ def _from_files(files: Files, tokenize: Tokenize) -> Feed:
     if files.field is not None:
         return _from_texts(files.field_values(), tokenize)
     if isinstance(tokenize, str):
-        return Feed(map(to_utf8, files.pieces()), TOKENIZERS[tokenize](), tokenize)
-    return _from_texts(lines_of(files.pieces()), tokenize)
+        return Feed(files.pieces(), TOKENIZERS[tokenize](), tokenize)
+    return _from_texts(files.lines(), tokenize)
 
 
 def _from_texts(texts: Iterable[object], tokenize: Tokenize) -> Feed:
@@ -105,29 +111,31 @@ def documents_in(source: Any) -> Iterator[Any]:
     return chain(source)
 
 
-def _peek(items: Iterator[object]) -> tuple[object, Iterator[Any]]:
-    """The first document that is not missing, and all the documents."""
-    seen: list[object] = []
-    first = None
-    for item in items:
-        seen.append(item)
-        if not documents.is_missing(item):
-            first = item if first is None else first
-            if not (isinstance(item, str) and os.path.isfile(item)):
-                return first, chain(seen, items)
-    if first is not None:
-        raise ValueError(
-            f"every str in the corpus names a file, such as {first!r}, but a str there is a text. "
-            "To read the files, pass a list of pathlib.Path, a folder or a glob"
-        )
-    return None, iter(seen)
+def _first_unless_file_names(source: Any) -> tuple[object, Iterator[Any]]:
+    first, items = first_document(source)
+    if _names_file(first):
+        other, items = _first(items, lambda item: documents.is_missing(item) or _names_file(item))
+        if other is None:
+            raise ValueError(
+                f"every str in the corpus names a file, such as {first!r}, but a str there is a "
+                "text. To read the files, pass a list of pathlib.Path, a folder or a glob"
+            )
+    return first, items
+
+
+def _names_file(item: object) -> bool:
+    return isinstance(item, str) and os.path.isfile(item)
 
 
 def first_document(texts: Iterable[Any]) -> tuple[object, Iterator[Any]]:
     """The first document that is not missing, and all the documents."""
-    items, seen = documents_in(texts), []
+    return _first(documents_in(texts), documents.is_missing)
+
+
+def _first(items: Iterator[Any], skip: Callable[[Any], bool]) -> tuple[object, Iterator[Any]]:
+    seen = []
     for item in items:
         seen.append(item)
-        if not documents.is_missing(item):
+        if not skip(item):
             return item, chain(seen, items)
     return None, iter(seen)

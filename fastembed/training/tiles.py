@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from fastembed._core.glove import Deal
 from fastembed.counts.cells import Cells, Indices, cuts_of, running_total
-from fastembed.storage.paged import Paged, PagedSpool
+from fastembed.storage.paged import Paged
+from fastembed.storage.spool import Spool
 
 GROUP_BYTES = 1 << 22  # of weights
 USUAL_GROUPS = 32  # enough for 16 threads, so the result is the same for up to that many
@@ -64,7 +65,7 @@ class Tiles:
             self._records, sizes = Paged(job.records), [job.sizes]
         else:
             cuts, sizes = cuts_of(running_total((ends - starts).sum(axis=1)), self._batch), []
-            with PagedSpool(np.uint64, memory if fits else 0) as spool:
+            with Spool(np.uint64, memory if fits else 0) as spool:
                 for first, end in pairwise(cuts.tolist()):
                     job = deal(first, end)
                     spool.append(job.records)

@@ -4,7 +4,6 @@ import math
 import os
 import pickle
 import resource
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -150,7 +149,7 @@ def test_errors_name_the_cause(text, options, message):
 @pytest.mark.parametrize("room", [100, 30_000])
 @pytest.mark.parametrize("train", [False, True])
 def test_a_full_disk_is_named_and_leaves_nothing(tmp_path, monkeypatch, room, train):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     text = fe.Corpus(zipf_text(0, 500, [5000]))
     job, source = (fe.GloVe, fe.Cooccurrence(text)) if train else (fe.Cooccurrence, text)
     limits, open_files = resource.getrlimit(resource.RLIMIT_FSIZE), set(os.listdir("/dev/fd"))

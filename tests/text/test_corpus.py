@@ -34,9 +34,9 @@ SPLITTERS = {"whitespace": str.split, "words": words}
 
 @pytest.fixture
 def tiny_blocks(monkeypatch):
-    monkeypatch.setattr(decoding, "READ_SIZE", 5)
+    monkeypatch.setattr(decoding, "READ_SIZE", 7)
     monkeypatch.setattr(documents, "PIECE", 5)
-    monkeypatch.setattr(reading, "BLOCK_PER_WORKER", 7)
+    monkeypatch.setattr(reading, "SLICE", 3)
 
 
 @pytest.mark.parametrize("tokenize", SPLITTERS)

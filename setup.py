@@ -87,11 +87,11 @@ class BuildExtensions(build_ext):
     def find_openmp(self) -> tuple[list[str], list[str]]:
         with tempfile.TemporaryDirectory() as folder:
             probe = Path(folder, "probe.c")
-            probe.write_text("#include <omp.h>\nint main(void) { return !omp_get_max_threads(); }")
+            probe.write_text("#include <omp.h>\nint probe(void) { return omp_get_max_threads(); }")
             for compiling, linking in OPENMP_MSVC if self.msvc else OPENMP:
                 try:
                     objects = self.compiler.compile([str(probe)], folder, extra_postargs=compiling)
-                    self.compiler.link_executable(objects, "probe", folder, extra_postargs=linking)
+                    self.compiler.link_shared_lib(objects, "probe", folder, extra_postargs=linking)
                 except (CompileError, LinkError):
                     continue
                 return compiling, linking
@@ -120,7 +120,7 @@ class BuildExtensions(build_ext):
                 output_dir=str(Path(self.build_temp, ext.name, name)),
                 macros=[("FE_SIMD_HEADER", f"<simd/{name}.h>")],
                 include_dirs=ext.include_dirs,
-                extra_postargs=common + (flags[1] if self.msvc else ["-O3", *flags[0]]),
+                extra_postargs=common + flags[self.msvc],
             )
         # Extensions share these files and are built at once, so each needs objects of its own.
         plain = [s for s in ext.sources if Path(s).parts[0] == "csrc" and s not in kernels]

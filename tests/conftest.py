@@ -22,6 +22,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    for fixture, marker in (("isa", "kernel"), ("data", "corpus")):
+        if fixture in getattr(item, "fixturenames", ()):
+            item.add_marker(marker)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield

@@ -3,8 +3,10 @@
 import argparse
 import sys
 
-from fastembed.cli.inputs import add_model_argument, check_target, open_vectors
+import fastembed
+from fastembed.cli.inputs import add_model_argument, check_target, open_model, vectors_in
 from fastembed.storage.paths import suffixes
+from fastembed.vectors.facebook import as_facebook_model, write_facebook
 
 TEXT_AND_BINARY = {
     "word2vec": (False, True),
@@ -25,7 +27,7 @@ def convert(parser: argparse.ArgumentParser) -> None:
     endings = ", ".join(f"{name} for {ending}" for ending, name in ENDINGS.items())
     parser.add_argument(
         "--to",
-        choices=["fastembed", *TEXT_AND_BINARY, "projector"],
+        choices=["fastembed", *TEXT_AND_BINARY, "fasttext-bin", "projector"],
         help=f"the format (default: {endings})",
     )
     parser.set_defaults(run=_run)
@@ -40,9 +42,19 @@ def _run(arguments: argparse.Namespace) -> None:
         raise ValueError(f"the {target} format cannot go to standard output")
     if output != "-" and target != "projector":
         check_target(output, arguments.model)
-    vectors = open_vectors(arguments)
+    model = open_model(arguments)
+    vectors = vectors_in(model, arguments.model)
+    if target == "word2vec-binary" and not arguments.to and vectors.contents.infers:
+        raise ValueError(
+            f"{output} could be either kind of .bin: give --to fasttext-bin to keep the subwords, "
+            "or --to word2vec-binary for the words alone"
+        )
     if target == "fastembed":
         vectors.save(output)
+    elif target == "fasttext-bin" and model.kind == "FastText":
+        fastembed.save_facebook_model(model, output)
+    elif target == "fasttext-bin":
+        write_facebook(output, as_facebook_model(vectors))
     elif target == "projector":
         vectors.save_projector(output)
     else:

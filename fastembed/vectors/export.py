@@ -53,7 +53,9 @@ def _write(stream: IO[bytes], pieces: list[memoryview]) -> None:
         stream.write(piece)
 
 
-def check_keys(keys: KeyTable, forbidden: bytes, format_name: str) -> None:
+def check_keys(
+    keys: KeyTable, forbidden: bytes, format_name: str, what: str = "white space"
+) -> None:
     """Refuse a key that would not be read back as itself."""
     text, offsets = keys.arrays()
     flawed = np.flatnonzero(offsets[1:] == offsets[:-1]).tolist()
@@ -62,8 +64,8 @@ def check_keys(keys: KeyTable, forbidden: bytes, format_name: str) -> None:
     flawed += (np.searchsorted(offsets, np.flatnonzero(is_flawed)[:1], "right") - 1).tolist()
     if flawed:
         raise ValueError(
-            f"{format_name} cannot hold the key {keys[flawed[0]]!r}, which is empty, or has white "
-            "space or half a character: rename it, or use save()"
+            f"{format_name} cannot hold the key {keys[flawed[0]]!r}, which is empty, or has {what} "
+            "or half a character: rename it, or use save()"
         )
     if 0 < np.count_nonzero(text == INTEGER_MARK) < len(keys):
         for key in keys.tolist():

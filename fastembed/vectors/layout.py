@@ -9,10 +9,10 @@ NUMBER = re.compile(rb"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*\n")
 BOM = b"\xef\xbb\xbf"
 MODEL_FILE = re.compile(rb'.{4}\x00{4}\{"', re.DOTALL)
+# The magic number; or, in the oldest files, three small settings.
+FASTTEXT_FILE = re.compile(rb"\xba\x16\x4f\x2f|.{2}\x00{2}.\x00{3}.{2}\x00{2}", re.DOTALL)
 OTHER_FILES = {
-    rb"\xba\x16\x4f\x2f|.{2}\x00{2}.\x00{3}.{2}\x00{2}": (
-        "a fastText model: call load_word2vec_format() on the .vec file that fastText writes too"
-    ),
+    FASTTEXT_FILE.pattern: "a fastText model: open it with fastembed.load_facebook_vectors()",
     MODEL_FILE.pattern: "a model file: open it with fastembed.load()",
     rb"\x80[\x02-\x05]": (
         "a pickle, such as gensim saves, and loading it could run code: open it with gensim, and "

@@ -115,7 +115,11 @@ def test_a_malformed_file_is_refused_with_its_place(read, content, options, mess
 
 @pytest.mark.parametrize(
     ("name", "remedy"),
-    [("lee_fasttext.bin", ".vec"), ("lee_fasttext_new.bin", ".vec"), ("word2vec_3.3", "pickle")],
+    [
+        ("lee_fasttext.bin", "load_facebook_vectors"),
+        ("lee_fasttext_new.bin", "load_facebook_vectors"),
+        ("word2vec_3.3", "pickle"),
+    ],
 )
 @pytest.mark.parametrize("is_binary", [False, True])
 def test_another_kind_of_file_names_the_right_call(name, remedy, is_binary):

@@ -15,8 +15,9 @@ from fastembed.storage.atomic import check_output
 from fastembed.storage.paths import expand, is_url, name_of, open_input
 from fastembed.text.corpus import Corpus
 from fastembed.text.vocabulary import Key
+from fastembed.vectors.facebook import load_facebook_vectors
 from fastembed.vectors.keyed import KeyedVectors
-from fastembed.vectors.layout import MODEL_FILE
+from fastembed.vectors.layout import FASTTEXT_FILE, MODEL_FILE
 
 # Arguments of load_word2vec_format. --encoding is taken: it is that of a corpus or a test set.
 FILE_OPTIONS: dict[str, tuple[str, Callable[[str], object], str]] = {
@@ -61,8 +62,8 @@ def add_model_argument(parser: argparse.ArgumentParser, metavar: str = "MODEL") 
     parser.add_argument(
         "model",
         metavar=metavar,
-        help="a saved model, a vector file (word2vec, GloVe or fastText .vec; - is standard "
-        "input), or a folder of projector files",
+        help="a saved model, fastText's .bin, a vector file (word2vec, GloVe or fastText .vec; - "
+        "is standard input), or a folder of projector files",
     )
     group = parser.add_argument_group("reading a vector file")
     for flag, (name, convert, text) in FILE_OPTIONS.items():
@@ -75,7 +76,8 @@ def open_model(arguments: argparse.Namespace) -> Any:
     name, given = arguments.model, vars(arguments)
     flags = [flag for flag, (key, *_) in FILE_OPTIONS.items() if given[f"file_{key}"] is not None]
     options = {key: given[f"file_{key}"] for key, *_ in map(FILE_OPTIONS.__getitem__, flags)}
-    if name != "-" and _is_model_file(name):
+    start = _start_of(name)
+    if MODEL_FILE.match(start):
         if flags:
             raise ValueError(f"{flags[0]} applies to vector files, and {name} is a saved model")
         return fastembed.load(name, mmap="r")
@@ -88,17 +90,21 @@ def open_model(arguments: argparse.Namespace) -> Any:
         return KeyedVectors.load_projector(name, **options)
     source = sys.stdin.buffer if name == "-" else name
     try:
-        return KeyedVectors.load_word2vec_format(source, binary=None, **options)
+        if not FASTTEXT_FILE.match(start):
+            return KeyedVectors.load_word2vec_format(source, binary=None, **options)
+        if options.keys() & {"limit", "no_header", "key_type"}:
+            raise ValueError("--limit, --no-header and --key-type do not apply to fastText's .bin")
+        return load_facebook_vectors(name, **options)
     except ValueError as error:
         raise ValueError(str(error).replace("encoding=", "--key-encoding ")) from None
 
 
-def _is_model_file(name: str) -> bool:
-    """A pipe is not, and must not be looked into: it can be read only once."""
-    if not (is_url(name) or os.path.isfile(name_of(name))):
-        return False
+def _start_of(name: str) -> bytes:
+    """A file's first bytes. A pipe must not be looked into: it can be read only once."""
+    if name == "-" or not (is_url(name) or os.path.isfile(name_of(name))):
+        return b""
     with open_input(name) as stream:
-        return bool(MODEL_FILE.match(stream.read(10)))
+        return stream.read(12)
 
 
 def vectors_in(model: Any, name: str) -> KeyedVectors:
@@ -126,8 +132,8 @@ def check_target(output: str, *inputs: str) -> None:
 
 def key_for(vectors: KeyedVectors, word: str) -> Key:
     """The word, or the integer key that it spells."""
-    if word not in vectors and re.fullmatch(r"-?[0-9]+", word):
+    if not vectors.has_index_for(word) and re.fullmatch(r"-?[0-9]+", word):
         row = vectors.get_index(int(word), -1)
-        if row >= 0 and vectors._index.at([row]) == [int(word)]:
+        if row >= 0 and vectors.contents.index.at([row]) == [int(word)]:
             return int(word)
     return word

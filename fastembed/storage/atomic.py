@@ -4,19 +4,22 @@ import errno
 import os
 import shutil
 import stat
+import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
 from fastembed.storage.paths import Path, is_plain, is_url, name_of, open_url, through_compression
+from fastembed.storage.scratch import DESCRIPTORS
 
 
 def check_output(path: Path) -> None:
     """Raise now what writing to `path` would raise after a long job."""
     name = name_of(path)
     if _is_replaceable(name):
-        os.remove(_create_beside(name))
+        with _beside(name, nameless=True):
+            pass
 
 
 def _is_replaceable(name: str) -> bool:
@@ -26,37 +29,60 @@ def _is_replaceable(name: str) -> bool:
     return not is_url(name) and (os.path.isfile(name) or not os.path.exists(name))
 
 
-def _create_beside(name: str) -> str:
+@contextmanager
+def _beside(name: str, nameless: bool) -> Iterator[tuple[str, Callable[[], None]]]:
+    """A new file in the folder of `name`, and a function that puts it in its place.
+
+    Where the system allows, a `nameless` one gets no name before that, so a kill leaves nothing.
+    """
     target = os.path.realpath(name)
     if os.path.exists(target) and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), name)
     folder, base = os.path.split(target)
-    temporary = os.path.join(folder, f".{base[:40]}.{os.urandom(6).hex()}.tmp")
+    temporary = actual = os.path.join(folder, f".{base[:40]}.{os.urandom(6).hex()}.tmp")
+    mode = os.stat(target).st_mode & 0o666 if os.path.exists(target) else 0o666
+    descriptor = _open_nameless(folder, mode) if nameless else None
+
+    def replace() -> None:
+        if descriptor is not None:
+            # Given any src_dir_fd, Python links the file and not the symbolic link to it.
+            os.link(actual, temporary, src_dir_fd=descriptor)
+        os.replace(temporary, target)
+
     try:
-        mode = os.stat(target).st_mode & 0o666 if os.path.exists(target) else 0o666
-        os.close(os.open(temporary, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode))
+        if descriptor is None:
+            os.close(os.open(temporary, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode))
+        else:
+            actual = f"{DESCRIPTORS}/{descriptor}"
+        yield actual, replace
     except OSError as error:
-        raise OSError(error.errno, error.strerror, name) from None
-    return temporary
+        if error.errno and error.filename in (None, actual, temporary):
+            error.filename = name
+        raise
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
+        with suppress(OSError):
+            os.remove(temporary)
+
+
+def _open_nameless(folder: str, mode: int) -> int | None:
+    if sys.platform == "linux" and os.path.isdir(DESCRIPTORS):
+        with suppress(OSError):  # not every file system can
+            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, mode)
+    return None
 
 
 @contextmanager
-def _replacing(name: str) -> Iterator[str]:
+def _replacing(name: str, nameless: bool) -> Iterator[str]:
     """A new file that takes the place of `name`, with its permissions, if all goes well."""
-    target, temporary = os.path.realpath(name), _create_beside(name)
-    try:
-        mode = stat.S_IMODE(os.stat(target if os.path.exists(target) else temporary).st_mode)
+    with _beside(name, nameless) as (temporary, replace):
+        mode = stat.S_IMODE(os.stat(name if os.path.exists(name) else temporary).st_mode)
         yield temporary
         with open(temporary, "rb+") as written:
             os.fsync(written.fileno())
         os.chmod(temporary, mode)
-        os.replace(temporary, target)
-    except BaseException as error:
-        with suppress(OSError):
-            os.remove(temporary)
-        if isinstance(error, OSError) and error.errno and error.filename in (None, temporary):
-            error.filename = name
-        raise
+        replace()
 
 
 @contextmanager
@@ -67,7 +93,7 @@ def open_output(path: Path) -> Iterator[IO[bytes]]:
         with open_url(name, "wb") as stream:
             yield stream
     elif _is_replaceable(name):
-        with _replacing(name) as temporary, _open_local(temporary, name) as stream:
+        with _replacing(name, nameless=True) as temporary, _open_local(temporary, name) as stream:
             yield stream
     else:
         with _open_local(name, name) as stream:
@@ -90,7 +116,7 @@ def output_name(path: Path) -> Iterator[str]:
     """As `open_output`, for a library that writes to a file name."""
     name = name_of(path)
     if _is_replaceable(name) and is_plain(name):
-        with _replacing(name) as temporary:
+        with _replacing(name, nameless=False) as temporary:
             yield temporary
         return
     with tempfile.TemporaryDirectory() as folder:

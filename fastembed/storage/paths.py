@@ -5,12 +5,12 @@ import glob
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
 from fastembed.runtime.extras import needs_extra
+from fastembed.storage.scratch import scratch_name
 
 Path = str | os.PathLike[str]
 
@@ -98,8 +98,7 @@ def plain_copy(path: Path) -> Iterator[str]:
     if is_plain(name_of(path)):
         yield name_of(path)
         return
-    with tempfile.TemporaryDirectory() as folder:
-        name = os.path.join(folder, "copy")
+    with scratch_name() as name:
         with open(name, "wb") as copy, open_input(path) as stream:
             shutil.copyfileobj(stream, copy)
         yield name

@@ -1,10 +1,13 @@
 """Temporary files without names, which are private and cannot outlive the process."""
 
+import mmap
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import IO
+
+DESCRIPTORS = "/proc/self/fd"
 
 
 def _folder() -> str:
@@ -24,3 +27,27 @@ def scratch_errors() -> Iterator[None]:
 
 def scratch_file() -> IO[bytes]:
     return tempfile.TemporaryFile(dir=_folder())
+
+
+def scratch_map(size: int) -> mmap.mmap:
+    """Zeroed bytes in a scratch file. Its space is taken now: later, a full disk is a crash."""
+    with scratch_errors(), scratch_file() as file:
+        if hasattr(os, "posix_fallocate"):
+            os.posix_fallocate(file.fileno(), 0, size)
+        else:
+            file.writelines(bytes(min(1 << 20, size - at)) for at in range(0, size, 1 << 20))
+            file.flush()
+        return mmap.mmap(file.fileno(), size)
+
+
+@contextmanager
+def scratch_name() -> Iterator[str]:
+    """A name by which this process alone can open a new scratch file."""
+    with ExitStack() as stack:
+        with scratch_errors():
+            if os.path.isdir(DESCRIPTORS):
+                name = f"{DESCRIPTORS}/{stack.enter_context(scratch_file()).fileno()}"
+            else:
+                folder = stack.enter_context(tempfile.TemporaryDirectory(dir=_folder()))
+                name = os.path.join(folder, "scratch")
+        yield name

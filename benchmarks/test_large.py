@@ -1,4 +1,4 @@
-"""Each model on 150 million tokens, beside the first tenth of them. `--corpus` gives another text."""
+"""Each model on 150 million tokens, or on `--corpus`, beside the first tenth of that text."""
 
 import sys
 import time

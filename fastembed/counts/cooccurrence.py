@@ -12,10 +12,11 @@ from numpy.typing import DTypeLike
 
 from fastembed.counts import stanford
 from fastembed.counts.cells import Cells
+from fastembed.counts.limits import WIDEST_WINDOW
 from fastembed.counts.windows import Windows, count_pairs
 from fastembed.runtime.checks import flag, one_of, optional_whole, real, whole
 from fastembed.runtime.progress import progress_bar
-from fastembed.runtime.resources import spare_memory, worker_count
+from fastembed.runtime.resources import checked_memory, memory_limit, worker_count
 from fastembed.storage.atomic import open_output
 from fastembed.storage.model_file import State
 from fastembed.storage.paths import Path, name_of
@@ -27,22 +28,7 @@ from fastembed.text.vocabulary import Key, Vocabulary
 
 logger = logging.getLogger(__name__)
 
-WIDEST_WINDOW = 10_000
-LEAST_MEMORY = 10_000
 SETTINGS = ("window", "min_count", "weighting", "symmetric", "max_memory")
-
-
-def checked_memory(name: str, value: object) -> int | None:
-    if value is not None and real(name, value) < LEAST_MEMORY:
-        raise ValueError(
-            f"{name} is in bytes, as in 4e9, and must be at least {LEAST_MEMORY:,}, not {value}"
-        )
-    return None if value is None else int(real(name, value))
-
-
-def memory_limit(max_memory: int | None) -> int:
-    spare = spare_memory()
-    return max(LEAST_MEMORY, spare // 2 if max_memory is None else min(max_memory, spare))
 
 
 class Cooccurrence(Saved):

@@ -7,9 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from fastembed.counts.cells import stored_rows
-from fastembed.counts.cooccurrence import Cooccurrence, as_cooccurrence, checked_memory
+from fastembed.counts.cooccurrence import Cooccurrence, as_cooccurrence
 from fastembed.runtime.checks import real
 from fastembed.runtime.progress import progress_bar
+from fastembed.runtime.resources import checked_memory
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import Saved, stored_array
 from fastembed.text.sources import Source

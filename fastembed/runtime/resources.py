@@ -9,9 +9,10 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from fastembed.runtime.checks import whole
+from fastembed.runtime.checks import real, whole
 
 MOST_WORKERS = 1024
+LEAST_MEMORY = 10_000
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
 STATUS = Path("/proc/self/status")
@@ -45,6 +46,20 @@ def spare_memory() -> int:
     status = STATUS.read_bytes() if STATUS.exists() else b""
     taken = {name.decode(): 1024 * int(n) for name, n in re.findall(rb"(\w+):\s*(\d+) kB", status)}
     return max(0, min(limit - taken.get(name, 0) for name, limit in _memory_limits().items()))
+
+
+def checked_memory(name: str, value: object) -> int | None:
+    if value is not None and real(name, value) < LEAST_MEMORY:
+        raise ValueError(
+            f"{name} is in bytes, as in 4e9, and must be at least {LEAST_MEMORY:,}, not {value}"
+        )
+    return None if value is None else int(real(name, value))
+
+
+def memory_limit(max_memory: int | None) -> int:
+    """The bytes that a `max_memory` argument allows from now on: by default, half of those left."""
+    spare = spare_memory()
+    return max(LEAST_MEMORY, spare // 2 if max_memory is None else min(max_memory, spare))
 
 
 def require_memory(needed: float, what: str, remedy: str) -> None:

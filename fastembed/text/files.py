@@ -1,5 +1,6 @@
 """Corpus files: plain lines or JSON Lines."""
 
+import codecs
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,6 +20,14 @@ REFUSED = {
 RECORD_FILES = (".jsonl", ".ndjson", ".json")
 
 
+def check_codec(encoding: str, errors: str) -> None:
+    try:
+        "".encode(encoding)
+        codecs.lookup_error(errors)
+    except LookupError as error:
+        raise ValueError(f"{error}: see encoding= and errors=") from None
+
+
 @dataclass(frozen=True)
 class Files:
     files: list[File]
@@ -27,6 +36,7 @@ class Files:
     errors: str
 
     def __post_init__(self) -> None:
+        check_codec(self.encoding, self.errors)
         for name in (file for file in self.files if isinstance(file, str)):
             suffix = suffixes(name)[0]
             if suffix in REFUSED and not (self.field is not None and suffix in RECORD_FILES):

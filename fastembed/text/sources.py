@@ -1,6 +1,5 @@
 """Telling what kind of source a corpus was given, and refusing those that would mislead."""
 
-import codecs
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
@@ -11,7 +10,7 @@ import numpy as np
 from fastembed.storage.paths import expand
 from fastembed.text import documents
 from fastembed.text.decoding import File
-from fastembed.text.files import Files
+from fastembed.text.files import Files, check_codec
 from fastembed.text.sentences import reads_directly
 from fastembed.text.tokenizers import TOKENIZERS, Tokenize, Tokenizer, check_tokenize
 
@@ -32,7 +31,7 @@ def open_source(
     source: Source, tokenize: Tokenize, field: str | None, encoding: str, errors: str
 ) -> Feed:
     check_tokenize(tokenize)
-    _check_codec(encoding, errors)
+    check_codec(encoding, errors)
     options = tokenize, field, encoding, errors
     if reads_directly(source) and options == ("whitespace", None, "utf-8", "strict"):
         return Feed(source._pieces(), TOKENIZERS["whitespace"](), tokenize)
@@ -67,14 +66,6 @@ def _checked_stream(stream: Any, encoding: str, errors: str) -> File:
     if (encoding, errors) != ("utf-8", "strict") and isinstance(stream.read(0), str):
         raise ValueError("a text stream is decoded already: give encoding= and errors= to open()")
     return stream  # type: ignore[no-any-return]
-
-
-def _check_codec(encoding: str, errors: str) -> None:
-    try:
-        "".encode(encoding)
-        codecs.lookup_error(errors)
-    except LookupError as error:
-        raise ValueError(f"{error}: see encoding= and errors=") from None
 
 
 def _from_files(files: Files, tokenize: Tokenize) -> Feed:

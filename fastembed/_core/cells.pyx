@@ -7,6 +7,8 @@ from fastembed._core.job cimport Job
 
 import numpy as np
 
+from fastembed._core.ids import deal_places
+
 
 def add_totals(int64_t first, const int64_t[::1] starts not None, const int32_t[::1] columns not None,
                const double[::1] values not None, bint half, double[:, ::1] totals not None):
@@ -57,10 +59,8 @@ cdef class Unfold(Job):
         """The values, columns and starts of the result."""
         assert dtype in (np.float32, np.float64)
         self.run()
-        counts = np.asarray(self.cursors)
-        starts = np.append(0, np.cumsum(counts.sum(axis=0)))
-        self.cursors = np.cumsum(counts, axis=0) - counts + starts[:counts.shape[1]]
-        self.out_columns = columns = np.empty(counts.sum(), np.int32)
+        starts = deal_places(np.asarray(self.cursors))
+        self.out_columns = columns = np.empty(starts[len(starts) - 1], np.int32)
         values = np.empty(len(columns), dtype)
         self.out_values, self.doubles = <void *><size_t>values.ctypes.data, dtype == np.float64
         self.counted = True

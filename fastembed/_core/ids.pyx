@@ -6,9 +6,6 @@ from fastembed._core.job cimport Job
 
 import numpy as np
 
-cdef extern from "Python.h":
-    int PyByteArray_Resize(object memory, Py_ssize_t size) except -1
-
 cdef enum:
     CHUNK = 1 << 20
 
@@ -35,9 +32,18 @@ cdef class Counter(Job):
         return 0
 
 
-def lengthen(bytearray memory not None, int64_t more):
-    """Leaves the new bytes untouched, so that the threads that fill them share the page faults."""
-    PyByteArray_Resize(memory, len(memory) + more)
+def deal_places(counts):
+    """For a counting sort in parts: replaces counts[part, key] by the first place of those items.
+
+    Returns where each key starts, and the end of the last.
+    """
+    starts = np.zeros(counts.shape[1] + 1, np.int64)
+    np.cumsum(counts.sum(axis=0, dtype=counts.dtype), out=starts[1:])
+    places = starts[1:].astype(counts.dtype)
+    for part in counts[::-1]:
+        places -= part
+        part[:] = places
+    return starts
 
 
 def renumber(const int32_t[::1] ids not None, const int64_t[::1] starts not None,

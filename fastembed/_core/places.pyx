@@ -6,6 +6,8 @@ from fastembed._core.job cimport Job
 
 import numpy as np
 
+from fastembed._core.ids import deal_places
+
 cdef extern from "counts/tally.h":
     enum:
         FE_PLACES_AHEAD
@@ -45,11 +47,8 @@ cdef class Places(Job):
 
     def index(self):
         self.run()
-        counts = np.asarray(self.cursors)
-        self.starts = np.zeros(counts.shape[1] + 1, np.int64)
-        np.cumsum(counts.sum(axis=0), out=self.starts[1:])
-        self.cursors = np.cumsum(counts, 0, np.uint32) - counts + self.starts[:counts.shape[1]].astype(np.uint32)
-        self.sorted = self.places = np.zeros(self.starts[counts.shape[1]] + FE_PLACES_AHEAD, np.uint32)
+        self.starts = deal_places(np.asarray(self.cursors))
+        self.sorted = self.places = np.zeros(self.starts[self.cursors.shape[1]] + FE_PLACES_AHEAD, np.uint32)
         self.counted = True
         self.run()
 

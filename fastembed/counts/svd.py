@@ -9,6 +9,7 @@ from scipy import sparse
 
 from fastembed._core.product import Product
 from fastembed.counts.tall import tall_algebra
+from fastembed.counts.transpose import transposed
 from fastembed.runtime.checks import whole
 from fastembed.runtime.progress import Report
 from fastembed.runtime.resources import worker_count
@@ -112,10 +113,12 @@ def truncated_svd(
     is_wide = matrix.shape[0] == short
 
     with tall_algebra(threads) as tall:
-        products: list[Callable[..., np.ndarray]] = [
-            _Rows(side, dtype, threads) if sparse.issparse(side) else partial(tall.times, side)
-            for side in (matrix, matrix.T)
-        ]
+        products: list[Callable[..., np.ndarray]]
+        if sparse.issparse(matrix):
+            products = [_Rows(matrix, dtype, threads)]  # first, as it checks the indices
+            products.append(_Rows(transposed(matrix, threads), dtype, threads))
+        else:
+            products = [partial(tall.times, side) for side in (matrix, matrix.T)]
         to_short, to_long = products if is_wide else products[::-1]
         basis = np.random.default_rng(seed).standard_normal((short, width), np.float32)
         basis = basis.astype(dtype, copy=False)

@@ -56,7 +56,7 @@ class Runs(ExitStack):
         batches = cuts_of(room, batch)
         size = np.diff(room[batches]).max()
         buffers = [(np.empty(size, np.int32), np.empty(size, np.float64)) for _ in range(2)]
-        store = partial(self._store, *buffers[0], room[:0], room[:0])
+        store = partial(self._store, *buffers[0], room[:0], room[:0], 1)
         for number, (first, end) in enumerate(pairwise(batches.tolist())):
             if load is not None:
                 load(first, end)
@@ -66,16 +66,16 @@ class Runs(ExitStack):
             firsts = room[cuts[:-1]] - room[first]
             ends = job.prepare(cuts, firsts, *buffers[number % 2])
             job.run(meanwhile=store)
-            store = partial(self._store, *buffers[number % 2], firsts, ends)
+            store = partial(self._store, *buffers[number % 2], firsts, ends, job.threads)
             report(effort[end] / max(1, effort[-1]))
         store()
         self.end_run(job.lengths)
 
     def _store(
-        self, columns: np.ndarray, values: np.ndarray, starts: Indices, ends: Indices
+        self, columns: np.ndarray, values: np.ndarray, starts: Indices, ends: Indices, threads: int
     ) -> None:
-        for start, end in zip(starts, ends, strict=True):
-            self.append(columns[start:end], values[start:end])
+        self._columns.append_slices(columns, starts, ends, threads)
+        self._values.append_slices(values, starts, ends, threads)
 
     def only(self, half: bool) -> Cells:
         assert self.count == 1

@@ -8,7 +8,7 @@ from typing import IO, Generic, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastembed._core.ids import lengthen
+from fastembed._core.copying import Copier, lengthen
 from fastembed.runtime.resources import usable_memory
 from fastembed.storage.paged import Paged, Scalar
 from fastembed.storage.scratch import scratch_errors, scratch_file
@@ -34,6 +34,19 @@ class Spool(Generic[Scalar]):
         else:
             self._write(data)
         self.size += len(values)
+
+    def append_slices(
+        self, values: np.ndarray, starts: NDArray[np.int64], ends: NDArray[np.int64], threads: int
+    ) -> None:
+        """Append each values[start:end], on several threads while that is in memory."""
+        places, width = np.append(0, np.cumsum(ends - starts)), self._dtype.itemsize
+        if not self._fits(width * places[-1]):
+            for start, end in zip(starts, ends, strict=True):
+                self.append(values[start:end])
+            return
+        source = np.ascontiguousarray(values, self._dtype).view(np.uint8)
+        with self.appending(int(places[-1])) as room:
+            Copier(source, width * starts, room.cast("B"), width * places, threads).run()
 
     @contextmanager
     def appending(self, count: int) -> Iterator[memoryview]:

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,6 @@ class Batches(Job):
 class Counting(Batches):
     def count_into(self, ledger: Ledger, expected: int) -> None: ...
 
-def join_spans(
-    corpus: Batches, spans: np.ndarray, keys: KeyTable, append: Callable[[NDArray[np.int32]], None]
-) -> None: ...
+class Joining(Job):
+    def __init__(self, corpus: Batches, spans: np.ndarray) -> None: ...
+    def pieces(self, ends: NDArray[np.int64]) -> Iterator[bytes]: ...

@@ -1,16 +1,22 @@
 """Counting the candidate phrases of a corpus, and joining those that were chosen."""
 
-from cpython.exc cimport PyErr_CheckSignals
 from cpython.pythread cimport (
     NOWAIT_LOCK, WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock,
     PyThread_release_lock, PyThread_type_lock,
 )
 from libc.stdlib cimport calloc, free
 
-from fastembed._core.keys cimport FE_INTEGER, encode_key, fe_key, fe_key_size, fe_table_add
+from fastembed._core.keys cimport FE_INTEGER, encode_key, fe_key, fe_key_size
 from fastembed._core.ledger cimport FE_SHARDS, Ledger, fe_ledger_add, fe_shard_reserve
 
 import numpy as np
+
+cdef extern from "phrases/joining.h" nogil:
+    int64_t fe_write_joined(const fe_text *text, int64_t begin, int64_t end, const fe_span *spans, int64_t n,
+                            uint8_t **out, int64_t *room)
+
+cdef enum:
+    JOINED = 1 << 15  # tokens in a chunk
 
 
 cdef class Batches(Job):
@@ -104,31 +110,38 @@ cdef class Counting(Batches):
         return -(failed != 0)
 
 
-def join_spans(Batches corpus not None, const fe_span[::1] spans not None, KeyTable keys not None, append):
-    """Gives `append` the ids of the corpus with each span as one token. They are added to `keys`."""
-    cdef const fe_text *text = &corpus.text
-    cdef fe_table *table = keys.indexed()
-    cdef int32_t[::1] numbers = np.full(text.keys.size, -1, np.int32)
-    buffer = np.empty(min(corpus.tokens, 32 * CHUNK), np.int32)
-    cdef int32_t[::1] out = buffer
-    cdef int64_t at = 0, s = 0, n, size, next_span
-    cdef int32_t id, number
-    while at < corpus.tokens:
-        PyErr_CheckSignals()
-        n = 0
-        while n < out.shape[0] and at < corpus.tokens:
-            next_span = spans[s].first if s < spans.shape[0] else -1
-            if at == next_span:
-                size = fe_spell_span(text, &spans[s], corpus.found)
-                number = fe_table_add(table, corpus.found[0].spelling, size) if size >= 0 else -1
-                at, s = spans[s].last, s + 1
-            else:
-                id = text.ids[at]
-                if numbers[id] < 0:
-                    numbers[id] = fe_table_add(table, fe_key(text.keys, id), fe_key_size(text.keys, id))
-                number = numbers[id]
-            if number < 0:
-                raise MemoryError
-            out[n] = number
-            n, at = n + 1, at + 1
-        append(buffer[:n])
+cdef class Joining(Job):
+    """Writes the tokens of a corpus, framed for the reader, with each span as one."""
+
+    cdef Batches corpus
+    cdef const fe_span[::1] spans
+    cdef const int64_t[::1] cuts, firsts
+    cdef int64_t[::1] sizes
+    cdef uint8_t *texts[MOST_CHUNKS]
+    cdef int64_t rooms[MOST_CHUNKS]
+
+    def __init__(self, Batches corpus not None, const fe_span[::1] spans not None):
+        self.corpus, self.spans, self.sizes = corpus, spans, np.zeros(MOST_CHUNKS, np.int64)
+
+    def __dealloc__(self):
+        cdef int c
+        for c in range(MOST_CHUNKS):
+            free(self.texts[c])
+
+    def pieces(self, ends):
+        """Yields the text. `ends` has the last position of each span."""
+        cuts = np.append(np.arange(0, self.corpus.tokens, JOINED), self.corpus.tokens)
+        firsts = np.searchsorted(ends, cuts).astype(np.int64)
+        cdef int64_t c, first, step = min(4 * self.corpus.workers, <int>MOST_CHUNKS)
+        for first in range(0, len(cuts) - 1, step):
+            self.cuts, self.firsts = cuts[first:first + step + 1], firsts[first:]
+            Job.__init__(self, len(self.cuts) - 1, self.corpus.workers, brief=True)
+            self.run()
+            for c in range(self.chunks):
+                yield (<char *>self.texts[c])[:self.sizes[c]]
+
+    cdef int work(self, int64_t chunk, int thread) noexcept nogil:
+        cdef int64_t first = self.firsts[chunk]
+        self.sizes[chunk] = fe_write_joined(&self.corpus.text, self.cuts[chunk], self.cuts[chunk + 1], &self.spans[first],
+                                            self.spans.shape[0] - first, &self.texts[chunk], &self.rooms[chunk])
+        return -(self.sizes[chunk] < 0)

@@ -3,10 +3,21 @@
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport NAN, isnan
 from libc.stdlib cimport free
+from libc.string cimport memcmp
 
 from fastembed._core.keys cimport KeyTable, encode_key, fe_key, fe_key_size, fe_table_free
 
 import numpy as np
+
+
+cdef int take_key(Ledger ledger, Ledger whole, const uint8_t *key, int64_t size) except -1:
+    cdef fe_string string = fe_string_of(key, size, size)
+    cdef double value = NAN
+    if isnan(fe_ledger_get(ledger.shards, key, size, NAN)):
+        value = fe_ledger_get(whole.shards, key, size, NAN)
+    if not isnan(value) and fe_ledger_add(ledger.shards, &string, 1, &value):
+        raise MemoryError
+    return 0
 
 
 cdef class Ledger:
@@ -82,6 +93,21 @@ cdef class Ledger:
                     if fe_ledger_add(result.shards, &string, 1, &shard.values[i]):
                         raise MemoryError
         return result
+
+    def take_parts(self, Ledger whole not None, str delimiter not None):
+        """Add what `whole` has of the starts and ends of our keys, as cut at any delimiter."""
+        cdef bytes key, glue = encode_key(delimiter)
+        cdef const fe_table *keys
+        cdef int64_t s, i, at, width = len(glue)
+        for s in range(FE_SHARDS):
+            PyErr_CheckSignals()
+            keys = &self.shards[s].keys
+            for i in range(keys.size):
+                key = (<char *>fe_key(keys, i))[:fe_key_size(keys, i)]  # a copy, as the table grows
+                for at in range(len(key) - width + 1):
+                    if not memcmp(<char *>key + at, <char *>glue, width):
+                        take_key(self, whole, key, at)
+                        take_key(self, whole, <const uint8_t *>key + at + width, len(key) - at - width)
 
     def plus(self, Ledger other not None):
         """The sum, or an error and no change. It is made in place, in the larger of the two."""

@@ -81,13 +81,13 @@ cdef class Matcher:
     cdef int64_t seen  # tokens
 
     def __init__(self, Ledger ledger not None, KeyTable connectors not None, str delimiter not None,
-                 double threshold, scoring=None, double min_count=0, double tokens=0):
+                 double threshold, scoring=None, double min_count=0, double tokens=0, double distinct=0):
         connectors.indexed()
         self.ledger, self.connectors, self.function = ledger, connectors, scoring
         self.delimiter, self.glue = delimiter, encode_key(delimiter)
         cdef int kind = FE_FUNCTION if callable(scoring) else SCORINGS[scoring]
         cdef double least = min_count if kind == FE_NPMI or (kind == FE_ORIGINAL and threshold >= 0) else 1
-        self.chooser = fe_chooser(&ledger.shards[0], kind, threshold, min_count, tokens, len(ledger),
+        self.chooser = fe_chooser(&ledger.shards[0], kind, threshold, min_count, tokens, distinct or len(ledger),
                                   threshold if kind == FE_STORED else least, NULL, 0)
 
     cdef int expect(self, int64_t tokens) except -1:

@@ -9,20 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastembed._core.candidates import join_spans
-from fastembed._core.keys import KeyTable
+from fastembed._core.candidates import Joining
 from fastembed._core.matcher import SPAN, Matcher, Matching
 from fastembed.runtime.checks import flag, positive, real
-from fastembed.runtime.progress import progress_bar
+from fastembed.runtime.progress import Progress, progress_bar
 from fastembed.runtime.resources import worker_count
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import Saved
 from fastembed.storage.spool import Spool
 from fastembed.text.corpus import Corpus, Deferred, as_corpus
 from fastembed.text.phrase_scores import Scorer, checked_scorer, scorer_name
-from fastembed.text.reading import Encoded
+from fastembed.text.reading import Encoded, encode
 from fastembed.text.sentences import Sentences
-from fastembed.text.sources import Source
+from fastembed.text.sources import Feed, Source
 
 
 def _delimiter(delimiter: object) -> str:
@@ -119,19 +118,21 @@ class PhraseFinder(Saved):
 
     def _join(self, source: Source) -> Joined:
         corpus = as_corpus(source, self.workers, self.progress)
-        matching = Matching(self._current(), corpus.encoded, worker_count(self.workers))
+        threads = worker_count(self.workers)
+        matching = Matching(self._current(), corpus.encoded, threads)
         found = Spool(np.int64)
         with progress_bar(self.progress, "joining phrases", corpus.n_tokens, "words") as bar:
             while matching.advance():
                 found.append(matching.phrases().view(np.int64))
                 bar.reach(matching.end)
         spans = found.finish().view(SPAN)
-        keys, ids, offsets = KeyTable(), Spool(np.int32), corpus.encoded.offsets
-        join_spans(matching, spans, keys, ids.append)
-        removed = np.concatenate([[0], np.cumsum(spans["last"] - spans["first"])])
-        offsets = offsets - removed[np.searchsorted(spans["last"], offsets)]
+        lasts, offsets = np.ascontiguousarray(spans["last"]), corpus.encoded.offsets
+        feed = Feed(Joining(matching, spans).pieces(lasts), None, None)
+        keys, ids, _ = encode(feed, threads, Progress())
+        removed = np.concatenate([[0], np.cumsum(lasts - spans["first"])])
+        offsets = offsets - removed[np.searchsorted(lasts, offsets)]
         # No tokenizer alone gives these tokens, so a model of them must not split raw text.
-        joined = Corpus.from_encoded(Encoded(keys, ids.finish(), offsets), None, self.workers)
+        joined = Corpus.from_encoded(Encoded(keys, ids, offsets), None, self.workers)
         return Joined(joined, spans["first"] - removed[:-1], spans["score"])
 
     def _settings(self) -> State:

@@ -12,10 +12,10 @@ from fastembed._core.candidates import Counting
 from fastembed._core.keys import KeyTable
 from fastembed._core.ledger import Ledger
 from fastembed._core.matcher import Matcher
-from fastembed.runtime.checks import positive, real, whole
+from fastembed.runtime.checks import flag, positive, real, whole
 from fastembed.runtime.progress import progress_bar
 from fastembed.runtime.resources import worker_count
-from fastembed.storage.model_file import State, Stored
+from fastembed.storage.model_file import State, Stored, write_model
 from fastembed.storage.paths import Path
 from fastembed.storage.saved import keys_state, stored_array, stored_keys
 from fastembed.text.corpus import as_corpus
@@ -26,25 +26,10 @@ from fastembed.text.sources import Source
 
 logger = logging.getLogger(__name__)
 
-ENGLISH_CONNECTOR_WORDS = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "at",
-        "by",
-        "for",
-        "from",
-        "in",
-        "of",
-        "on",
-        "or",
-        "the",
-        "to",
-        "with",
-        "without",
-    ]
-)
+ENGLISH_CONNECTOR_WORDS = frozenset({
+    "a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with",
+    "without",
+})  # fmt: skip
 
 
 class _EitherForm(PhraseFinder):
@@ -74,6 +59,8 @@ class Phrases(_EitherForm):
     """
 
     kind = "Phrases"
+    # How many words and pairs were too rare to be saved, and the count that they lay below.
+    _left_out, _floor = 0, 0.0
 
     def __init__(
         self,
@@ -109,6 +96,7 @@ class Phrases(_EitherForm):
 
     def add_vocab(self, sentences: Source) -> None:
         """Count more text."""
+        self._check_whole("count more text")
         most = whole("max_vocab_size", self.max_vocab_size, 1)
         corpus = as_corpus(sentences, self.workers, self.progress)
         connectors, threads = KeyTable(self.connector_words), worker_count(self.workers)
@@ -138,38 +126,71 @@ class Phrases(_EitherForm):
     @cached_property
     def _matcher(self) -> Matcher:
         least, total = self.min_count, self.corpus_word_count
+        if least < self._floor or self._scores_rare_pairs():
+            self._check_whole("score rare pairs, as these settings would")
         scoring = scorer_name(self.scoring) or of_counts(
-            self.scoring, len_vocab=len(self._counts), min_count=least, corpus_word_count=total
+            self.scoring, len_vocab=self._distinct, min_count=least, corpus_word_count=total
         )
-        connectors = KeyTable(self.connector_words)
+        joining = KeyTable(self.connector_words), self.delimiter
         return Matcher(
-            self._counts, connectors, self.delimiter, self.threshold, scoring, least, total
+            self._counts, *joining, self.threshold, scoring, least, total, self._distinct
         )
+
+    @property
+    def _distinct(self) -> int:
+        return len(self._counts) + self._left_out
+
+    def _scores_rare_pairs(self) -> bool:
+        name = scorer_name(self.scoring)
+        return name is None or (name == "default" and self.threshold < 0)
+
+    def _check_whole(self, purpose: str) -> None:
+        if self._left_out:
+            raise ValueError(
+                f"this model was saved without its counts below {self._floor:g}, so it cannot "
+                f"{purpose}: count the text again, and use save(path, keep_rare=True)"
+            )
+
+    def save(self, path: Path, *, keep_rare: bool = False) -> None:
+        """Write one file. If that fails or is killed, an older file at `path` stays whole.
+
+        Args:
+            path: a file or URL.
+            keep_rare: also write the words and pairs below `min_count`. The same phrases are
+                found without them, but `add_vocab` and a lower `min_count` need them.
+        """
+        write_model(path, self.kind, self._state(keep_rare=flag("keep_rare", keep_rare)))
 
     def _current(self) -> Matcher:
         return self._matcher
 
     def __repr__(self) -> str:
         return (
-            f"Phrases<{len(self._counts)} vocab, min_count={self.min_count}, "
+            f"Phrases<{self._distinct} vocab, min_count={self.min_count}, "
             f"threshold={self.threshold}, max_vocab_size={self.max_vocab_size}>"
         )
 
     def _summary(self) -> dict[str, object]:
-        return {"counted": len(self._counts), "tokens": self.corpus_word_count, **self._settings()}
+        return {"counted": self._distinct, "tokens": self.corpus_word_count, **self._settings()}
 
-    def _state(self) -> State:
+    def _state(self, keep_rare: bool = False) -> State:
         if scorer_name(self.scoring) is None:
             raise ValueError(
                 "a model file holds no code, so it cannot hold this scoring function: save "
                 "phrases.freeze(), or pickle the model"
             )
+        counts, floor = self._counts, self._floor
+        if not keep_rare:
+            counts, floor = counts.at_least(self.min_count), max(floor, self.min_count)
+            counts.take_parts(self._counts, self.delimiter)  # they are spelled in it anyway
         return {
             **self._settings(),
+            "left_out": self._distinct - len(counts),
+            "floor": floor,
             "max_vocab_size": self.max_vocab_size,
             "corpus_word_count": self.corpus_word_count,
-            "keys": keys_state(self._counts.keys()),
-            "counts": self._counts.values().astype(np.int64),
+            "keys": keys_state(counts.keys()),
+            "counts": counts.values().astype(np.int64),
         }
 
     @classmethod
@@ -179,6 +200,8 @@ class Phrases(_EitherForm):
         model.max_vocab_size = whole("max_vocab_size", state["max_vocab_size"], 1)
         model.corpus_word_count = whole("corpus_word_count", state["corpus_word_count"], 0)
         model._counts = Ledger(keys, stored_array(state, "counts", np.int64, len(keys)))
+        model._left_out = whole("left_out", state.get("left_out", 0), 0)
+        model._floor = real("floor", state.get("floor", 0))
         return model
 
 

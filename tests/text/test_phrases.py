@@ -164,6 +164,37 @@ def test_saved_pickled_and_copied_models_agree(form, tmp_path):
         assert other.find_phrases(CITY) == expected != {}
 
 
+@pytest.mark.parametrize("scoring", [{}, {"scoring": "npmi"}])
+def test_a_file_holds_nothing_rare_and_finds_the_same_phrases(tmp_path, scoring):
+    # "a_b" is common as a token, so the rare pair (a, b) is a phrase by the rare words' counts.
+    text = [["new", "york", "a_b"]] * 9 + [["my", "secret", "a", "b"]]
+    model = fe.Phrases(text, min_count=3, threshold=0.1, **scoring)
+    model.save(tmp_path / "model")
+    assert b"secret" not in (tmp_path / "model").read_bytes()
+    loaded = fe.load(tmp_path / "model")
+    assert loaded.find_phrases(text) == model.find_phrases(text)
+    assert loaded.export_phrases() == model.export_phrases()
+    assert {"new_york", "a_b"} <= loaded.find_phrases(text).keys()
+    with pytest.raises(ValueError, match="keep_rare=True"):
+        loaded.add_vocab(text)
+    loaded.min_count = 1
+    with pytest.raises(ValueError, match="keep_rare=True"):
+        loaded[text[0]]
+
+    model.save(tmp_path / "model", keep_rare=True)
+    loaded = fe.load(tmp_path / "model")
+    loaded.add_vocab(text)
+    assert loaded.vocab["my_secret"] == 2
+
+
+def test_phrases_that_straddle_chunks_are_joined_whole():
+    text = [["new", "of", "of", "york"] * 40_000, ["a"], ["new", "of", "of", "york"] * 40_000]
+    model = fe.Phrases(text, scoring="npmi", threshold=0.5, connector_words={"of"}, delimiter="--")
+    joined = list(model[text])
+    assert joined == [model[tokens] for tokens in text]
+    assert joined[2] == ["new--of--of--york"] * 40_000
+
+
 @pytest.mark.parametrize("name", ["phrases-1.fe", "frozenphrases-1.fe"])
 def test_files_of_format_1_open(name):
     assert fe.load(FIXTURES / name)[CITY[1]] == ["new_york", "bank_of_america"]

@@ -12,20 +12,21 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
 
 from fastembed.runtime.checks import all_finite, one_of
-from fastembed.storage.atomic import output_name
+from fastembed.storage.atomic import open_output
 from fastembed.storage.paths import Path, name_of, plain_copy
 
 State = dict[str, Any]
 
 FORMAT_VERSION = 1
+LONGEST_HEADER = 100_000_000  # that safetensors reads
 PIECE = 1 << 22  # bytes between chances for Ctrl-C
 DTYPES = {
     "BOOL": "?", "U8": "u1", "I8": "i1", "U16": "<u2", "I16": "<i2", "U32": "<u4", "I32": "<i4",
     "U64": "<u8", "I64": "<i8", "F16": "<f2", "F32": "<f4", "F64": "<f8",
 }  # fmt: skip
+CODES = {np.dtype(dtype): code for code, dtype in DTYPES.items()}
 
 
 class Stored(NamedTuple):
@@ -36,22 +37,43 @@ class Stored(NamedTuple):
 def write_model(path: Path, kind: str, state: State) -> None:
     arrays: dict[str, np.ndarray] = {}
     header = {"kind": kind, "version": FORMAT_VERSION, "settings": _take_arrays(state, "", arrays)}
+    # The widest types come first, so that every array is aligned.
+    arrays = dict(sorted(arrays.items(), key=lambda item: (-item[1].itemsize, item[0])))
     try:
+        layout = _layout(arrays)
         header["checksum"] = _checksum(header, arrays)
     except ValueError as error:
         raise ValueError(f"{name_of(path)} was not written: {error}") from None
-    with output_name(path) as name:
-        try:
-            save_file(arrays, name, {"fastembed": json.dumps(header)})
-        except SafetensorError as error:
-            raise OSError(f"{name_of(path)} was not written: {error}") from None
+    text = json.dumps({"__metadata__": {"fastembed": json.dumps(header)}, **layout}).encode()
+    text += b" " * (-len(text) % 8)
+    if len(text) > LONGEST_HEADER:
+        raise ValueError(
+            f"{name_of(path)} was not written: its settings and text attributes take "
+            f"{len(text):,} bytes, and the format allows {LONGEST_HEADER:,}"
+        )
+    # safetensors' own writer needs a named file, which a kill would leave behind.
+    with open_output(path) as stream:
+        stream.write(len(text).to_bytes(8, "little") + text)
+        for array in arrays.values():
+            for piece in _pieces(array):
+                stream.write(piece.view(np.uint8).data)
+
+
+def _layout(arrays: dict[str, np.ndarray]) -> State:
+    layout, end = {}, 0
+    for name, array in arrays.items():
+        if array.dtype not in CODES:
+            raise ValueError(f"{name} is an array of {array.dtype}, which the format lacks")
+        start, end, code = end, end + array.nbytes, CODES[array.dtype]
+        layout[name] = {"dtype": code, "shape": array.shape, "data_offsets": [start, end]}
+    return layout
 
 
 def _take_arrays(state: State, prefix: str, arrays: dict[str, np.ndarray]) -> State:
     settings = {}
     for key, value in state.items():
         if isinstance(value, np.ndarray):
-            arrays[prefix + key] = np.ascontiguousarray(value)  # safetensors ignores strides
+            arrays[prefix + key] = np.ascontiguousarray(value, value.dtype.newbyteorder("<"))
         elif isinstance(value, dict):
             settings[key] = _take_arrays(value, f"{prefix}{key}.", arrays)
         else:

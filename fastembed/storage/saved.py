@@ -4,11 +4,13 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from fastembed._core.keys import KeyTable, from_arrays
 from fastembed.storage.model_file import State, Stored, damage_in, read_model, write_model
 from fastembed.storage.paths import Path, name_of
+
+INTEGER_MARK = 0xFD  # starts an integer key
 
 
 class Saved(ABC):
@@ -59,7 +61,26 @@ def keys_state(keys: KeyTable) -> State:
 
 
 def stored_keys(state: State) -> KeyTable:
-    return from_arrays(state["bytes"], state["offsets"])
+    text = stored_array(state, "bytes", np.uint8, None)
+    offsets = stored_array(state, "offsets", np.int64, None)
+    keys = from_arrays(text, offsets)
+    if text.max(initial=0) > 0x7F and not _are_utf8(text, offsets):
+        raise ValueError("a key is not valid UTF-8")
+    return keys
+
+
+def _are_utf8(text: NDArray[np.uint8], offsets: NDArray[np.int64]) -> bool:
+    """Compiled code steps through a key by the lengths that its characters claim."""
+    starts = offsets[: np.searchsorted(offsets, len(text))]
+    firsts = text[starts]
+    if (is_integer := firsts == INTEGER_MARK).any():
+        text = text.copy()
+        text[starts[is_integer]] = 0
+    try:
+        str(text.data, "utf-8", "surrogatepass")
+    except UnicodeError:
+        return False
+    return not (firsts >> 6 == 0b10).any()  # such a key would begin inside a character
 
 
 def stored_array(state: State, name: str, dtype: DTypeLike, *shape: int | None) -> Any:

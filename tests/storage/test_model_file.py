@@ -7,7 +7,6 @@ import signal
 import stat
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +71,35 @@ def test_strided_arrays_are_written_by_value(tmp_path):
     assert (stored["rows"].tolist(), stored["name"]) == (rows.tolist(), "é")
 
 
+def test_arrays_of_every_type_are_aligned_and_as_safetensors_reads_them(tmp_path):
+    types = [*model_file.DTYPES.values(), ">i4"]
+    arrays = {
+        str(i): np.arange(3 * (i % 4)).astype(t).reshape(3, -1 if i % 4 else 0)
+        for i, t in enumerate(types)
+    }
+    write_model(tmp_path / "m", "Test", arrays)
+    mapped = read_model(tmp_path / "m", "r").state
+    for found in (mapped, safetensors.numpy.load_file(tmp_path / "m")):
+        np.testing.assert_equal(found, arrays)
+    assert all(array.flags.aligned for array in mapped.values())
+
+
+def test_what_could_not_be_read_again_is_not_written(path, monkeypatch):
+    monkeypatch.setattr(model_file, "LONGEST_HEADER", 999)
+    for state, cause in (({"a": np.ones(1, complex)}, "complex"), ({"a": "x" * 999}, "allows 999")):
+        with pytest.raises(ValueError, match=f"not written.*{cause}"):
+            write_model(path, "Test", state)
+    assert len(fe.load(path)) == 3
+
+
+@pytest.mark.parametrize("text", [b"ab\xf0", b"a\xc3\xa9", b"a\xfeb", b"abc\xfd1"])
+def test_keys_that_are_not_utf8_are_refused(path, vectors, text):
+    keys = {"bytes": np.frombuffer(text, np.uint8), "offsets": np.array([0, 1, 2, len(text)])}
+    write_model(path, "KeyedVectors", vectors._state() | {"keys": keys})
+    with pytest.raises(ValueError, match="not valid UTF-8"):
+        fe.load(path, "r")
+
+
 @contextlib.contextmanager
 def full_disk():
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -90,19 +118,14 @@ def test_a_full_disk_leaves_the_old_file_and_nothing_else(path, method):
     assert (path.read_bytes(), os.listdir(path.parent)) == (old, ["v.fe"])
 
 
-def test_a_kill_during_a_save_leaves_a_whole_file(path):
+def test_a_kill_during_a_save_leaves_the_old_file_and_nothing_else(path):
     script = """
-import sys, numpy as np, fastembed as fe
-large = fe.KeyedVectors.from_arrays(range(20_000), np.ones((20_000, 300)))
-while True:
-    large.save(sys.argv[1])
+import os, sys, fastembed as fe
+os.fsync = lambda _: os.kill(os.getpid(), 9)
+fe.KeyedVectors.from_arrays(["new"], [[1]]).save(sys.argv[1])
 """
-    with subprocess.Popen([sys.executable, "-c", script, path]) as process:
-        while process.poll() is None and len(os.listdir(path.parent)) == 1:
-            time.sleep(0.001)
-        process.kill()
-    assert process.returncode == -signal.SIGKILL
-    assert len(fe.load(path)) in (3, 20_000)
+    assert subprocess.call([sys.executable, "-c", script, path]) == -signal.SIGKILL
+    assert (len(fe.load(path)), os.listdir(path.parent)) == (3, ["v.fe"])
 
 
 def test_nan_is_not_saved(path, vectors):

@@ -1,12 +1,13 @@
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(VENV)/bin
+BIN := $(abspath $(VENV))/bin
 COMPILED := setup.py $(wildcard csrc/*.* csrc/*/*.* fastembed/_core/*.pyx fastembed/_core/*.pxd)
 
 # Passed through the environment, so that no file name is read as shell code.
 export CORPUS
 
 .PHONY: demo test test-all lint bench install clean
+.PHONY: sanitize fuzz test-arm test-no-avx dist test-dist
 
 demo: install
 	@$(BIN)/python examples/demo.py $${CORPUS:+"$$CORPUS"}
@@ -24,6 +25,58 @@ lint: $(VENV)/.lint
 bench: $(VENV)/.bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m pytest benchmarks $${CORPUS:+--corpus "$$CORPUS"} $(ARGS)
 
+# $(call build_apart,NAME) builds the package into build/NAME/lib. Commands run from that folder, so
+# that they and their children import that build and no other.
+build_apart = $(BIN)/python setup.py -q build --build-base build/$(1) --build-lib build/$(1)/lib
+inside = cd build/$(1)/lib && PYTHONPATH="$(CURDIR)/build/$(1)/lib:$(CURDIR)"
+PYTEST_APART = -m pytest -o pythonpath= "$(CURDIR)/tests"
+
+# One build serves both: atheris has the sanitizers' runtime, and follows the coverage counters.
+# Without the pragmas no loop is unrolled, which with checks in it would compile for many minutes.
+CLANG ?= clang
+SANITIZERS := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
+	-fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth -O1 -gline-tables-only \
+	-D_Pragma(x)= -Wno-builtin-macro-redefined
+SANITIZED = $(call inside,sanitize) PYTHONMALLOC=malloc UBSAN_OPTIONS=print_stacktrace=1 \
+	ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0:allocator_may_return_null=1 \
+	LD_PRELOAD="$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so" \
+	$(BIN)/python
+FUZZ_SECONDS ?= 180
+
+.PHONY: sanitized-build
+sanitized-build: $(VENV)/.test $(VENV)/.platforms
+	CC="$(CLANG)" CFLAGS="$(SANITIZERS)" $(call build_apart,sanitize)
+
+sanitize: sanitized-build
+	$(SANITIZED) $(PYTEST_APART) --capture=sys -m "not (corpus or native)" $(ARGS)
+
+fuzz: sanitized-build
+	$(SANITIZED) -m fuzz $(FUZZ_SECONDS) $(TARGETS)
+
+ARM_CC ?= aarch64-linux-gnu-gcc
+
+build/arm/python: platforms/arm.sh
+	platforms/arm.sh $(BIN)/python build/arm
+
+test-arm: $(VENV)/.platforms build/arm/python
+	CC="$(ARM_CC)" LDSHARED="$(ARM_CC) -shared" _PYTHON_HOST_PLATFORM=linux-aarch64 \
+		CPPFLAGS="-idirafter build/arm/root/usr/include" $(call build_apart,arm)
+	$(call inside,arm) ../python $(PYTEST_APART) -m "kernel and not corpus" $(ARGS)
+
+test-no-avx: $(VENV)/.test
+	qemu-x86_64 -cpu Nehalem $(BIN)/python -m pytest -m "kernel and not corpus" $(ARGS)
+
+# The wheel is built from the sdist, which shows that the sdist is whole.
+dist: $(VENV)/.platforms
+	rm -rf dist build/wheel
+	LDSHARED="$(CC) -shared" $(BIN)/python -m build --outdir build/wheel
+	PATH="$(BIN):$$PATH" auditwheel repair --wheel-dir dist build/wheel/*.whl
+	mv build/wheel/*.tar.gz dist
+	$(BIN)/abi3audit --strict --summary dist/*.whl
+
+test-dist: $(VENV)/.platforms
+	$(BIN)/python -m pytest platforms $(ARGS)
+
 install: $(VENV)/.installed
 
 $(BIN)/python:
@@ -34,11 +87,13 @@ $(VENV)/.installed: pyproject.toml $(COMPILED) | $(BIN)/python
 	@touch $@
 
 # The packages of one extra, without compiling ours a second time.
-$(VENV)/.test $(VENV)/.test-all $(VENV)/.bench $(VENV)/.lint: $(VENV)/.%: pyproject.toml | install
+EXTRAS := $(addprefix $(VENV)/.,test test-all bench lint)
+$(EXTRAS): | install
+$(EXTRAS) $(VENV)/.platforms: $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))\
 	['project']['optional-dependencies']['$*'], sep='\n')" > $@.txt
 	$(BIN)/python -m pip install --quiet --requirement $@.txt
 	@touch $@
 
 clean:
-	rm -rf $(VENV) build *.egg-info fastembed/_core/*.so
+	rm -rf $(VENV) build dist *.egg-info fastembed/_core/*.so

@@ -10,6 +10,7 @@
 #if defined(_MSC_VER) && !defined(__clang__)
 #include <intrin.h>
 #define FE_INLINE static __forceinline
+#define FE_NOINLINE __declspec(noinline)
 #define FE_COLD static __declspec(noinline)
 #define FE_RARELY(condition) (condition)
 #define FE_UNROLL
@@ -23,6 +24,7 @@
 #endif
 #else
 #define FE_INLINE static inline __attribute__((always_inline))
+#define FE_NOINLINE __attribute__((noinline))
 #define FE_COLD static __attribute__((noinline, cold, unused))
 #define FE_RARELY(condition) __builtin_expect(!!(condition), 0)
 #ifdef __clang__

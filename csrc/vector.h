@@ -39,6 +39,13 @@ FE_INLINE vec vexp(vec x) {
     return vscale(vfma(high, square, low), whole);
 }
 
+/* y += weight * x, for exactly `size` floats. */
+FE_INLINE void add_row(float *y, const float *x, float weight, int size) {
+    int k = 0;
+    for (; k + LANES <= size; k += LANES) vstore(y + k, vfma(vload(x + k), vset(weight), vload(y + k)));
+    if (k < size) vstore_first(y + k, vfma(vload_first(x + k, size - k), vset(weight), vload_first(y + k, size - k)), size - k);
+}
+
 /* Fetches a row that is about to be updated. Asking for it as a writer saves a second trip to the
  * core that had it last. */
 FE_INLINE void claim_row(const float *row, int size) {

@@ -9,6 +9,10 @@ if TYPE_CHECKING:
     from fastembed.loading import load as load
     from fastembed.models.bert import Bert as Bert
     from fastembed.models.centroids import CentroidVectorizer as CentroidVectorizer
+    from fastembed.models.doc2vec import Doc2Vec as Doc2Vec
+    from fastembed.models.fasttext import FastText as FastText
+    from fastembed.models.fasttext import load_facebook_model as load_facebook_model
+    from fastembed.models.fasttext import save_facebook_model as save_facebook_model
     from fastembed.models.glove import GloVe as GloVe
     from fastembed.models.lda import LDA as LDA
     from fastembed.models.lsa import LSA as LSA
@@ -29,9 +33,13 @@ if TYPE_CHECKING:
     from fastembed.text.vocabulary import Vocabulary as Vocabulary
     from fastembed.training.callbacks import CallbackAny2Vec as CallbackAny2Vec
     from fastembed.training.callbacks import Checkpoint as Checkpoint
+    from fastembed.training.tags import TaggedDocument as TaggedDocument
+    from fastembed.training.tags import TaggedLineDocument as TaggedLineDocument
+    from fastembed.vectors.facebook import load_facebook_vectors as load_facebook_vectors
     from fastembed.vectors.keyed import KeyedVectors as KeyedVectors
     from fastembed.vectors.nearest import nearest as nearest
     from fastembed.vectors.plots import plot_loss as plot_loss
+    from fastembed.vectors.subword_vectors import FastTextKeyedVectors as FastTextKeyedVectors
 
 __version__ = "0.1.0"
 
@@ -43,6 +51,14 @@ __all__, __getattr__, __dir__ = lazy_names(
     KeyedVectors="vectors.keyed",
     Vocabulary="text.vocabulary",
     Word2Vec="models.word2vec",
+    FastText="models.fasttext",
+    FastTextKeyedVectors="vectors.subword_vectors",
+    load_facebook_model="models.fasttext",
+    load_facebook_vectors="vectors.facebook",
+    save_facebook_model="models.fasttext",
+    Doc2Vec="models.doc2vec",
+    TaggedDocument="training.tags",
+    TaggedLineDocument="training.tags",
     Bert="models.bert",
     Cooccurrence="counts.cooccurrence",
     GloVe="models.glove",

@@ -12,6 +12,7 @@ from fastembed.cli import main
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NEEDS = {"bert.md": ["torch", "transformers"]}
 
 
 def examples(page):
@@ -36,6 +37,8 @@ def folder(shared, data, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda p: p.name)
 def test_examples_run(page, folder):
+    for package in NEEDS.get(page.name, ()):
+        pytest.importorskip(package)
     names = {"__name__": "example"}
     for language, code in examples(page):
         if language == "python":

@@ -10,6 +10,9 @@ typedef __m256 vec;
 FE_INLINE vec vset(float x) { return _mm256_set1_ps(x); }
 FE_INLINE vec vload(const float *p) { vec a = _mm256_loadu_ps(p); FE_HOLD("x", a); return a; }
 FE_INLINE void vstore(float *p, vec a) { _mm256_storeu_ps(p, a); }
+FE_INLINE __m256i lanes_below(int n) { return _mm256_cmpgt_epi32(_mm256_set1_epi32(n), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7)); }
+FE_INLINE vec vload_first(const float *p, int n) { return _mm256_maskload_ps(p, lanes_below(n)); }
+FE_INLINE void vstore_first(float *p, vec a, int n) { _mm256_maskstore_ps(p, lanes_below(n), a); }
 FE_INLINE vec vadd(vec a, vec b) { return _mm256_add_ps(a, b); }
 FE_INLINE vec vsub(vec a, vec b) { return _mm256_sub_ps(a, b); }
 FE_INLINE vec vmul(vec a, vec b) { return _mm256_mul_ps(a, b); }

@@ -10,6 +10,8 @@ typedef __m512 vec;
 FE_INLINE vec vset(float x) { return _mm512_set1_ps(x); }
 FE_INLINE vec vload(const float *p) { vec a = _mm512_loadu_ps(p); FE_HOLD("v", a); return a; }
 FE_INLINE void vstore(float *p, vec a) { _mm512_storeu_ps(p, a); }
+FE_INLINE vec vload_first(const float *p, int n) { return _mm512_maskz_loadu_ps((__mmask16)((1 << n) - 1), p); }
+FE_INLINE void vstore_first(float *p, vec a, int n) { _mm512_mask_storeu_ps(p, (__mmask16)((1 << n) - 1), a); }
 FE_INLINE vec vadd(vec a, vec b) { return _mm512_add_ps(a, b); }
 FE_INLINE vec vsub(vec a, vec b) { return _mm512_sub_ps(a, b); }
 FE_INLINE vec vmul(vec a, vec b) { return _mm512_mul_ps(a, b); }

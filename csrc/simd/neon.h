@@ -10,6 +10,19 @@ typedef float32x4_t vec;
 FE_INLINE vec vset(float x) { return vdupq_n_f32(x); }
 FE_INLINE vec vload(const float *p) { return vld1q_f32(p); }
 FE_INLINE void vstore(float *p, vec a) { vst1q_f32(p, a); }
+
+FE_INLINE vec vload_first(const float *p, int n) {
+    float lanes[LANES] = {0};
+    for (int i = 0; i < n; i++) lanes[i] = p[i];
+    return vload(lanes);
+}
+
+FE_INLINE void vstore_first(float *p, vec a, int n) {
+    float lanes[LANES];
+    vstore(lanes, a);
+    for (int i = 0; i < n; i++) p[i] = lanes[i];
+}
+
 FE_INLINE vec vadd(vec a, vec b) { return vaddq_f32(a, b); }
 FE_INLINE vec vsub(vec a, vec b) { return vsubq_f32(a, b); }
 FE_INLINE vec vmul(vec a, vec b) { return vmulq_f32(a, b); }

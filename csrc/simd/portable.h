@@ -22,6 +22,9 @@ FE_INLINE vec vset(float x) { LANEWISE(x); }
 /* Addresses need no alignment. */
 FE_INLINE vec vload(const float *p) { LANEWISE(p[i]); }
 FE_INLINE void vstore(float *p, vec a) { for (int i = 0; i < LANES; i++) p[i] = a.lane[i]; }
+/* The first n < LANES lanes alone. The others load as 0, and their memory is not touched. */
+FE_INLINE vec vload_first(const float *p, int n) { LANEWISE(i < n ? p[i] : 0); }
+FE_INLINE void vstore_first(float *p, vec a, int n) { for (int i = 0; i < n; i++) p[i] = a.lane[i]; }
 FE_INLINE vec vadd(vec a, vec b) { LANEWISE(a.lane[i] + b.lane[i]); }
 FE_INLINE vec vsub(vec a, vec b) { LANEWISE(a.lane[i] - b.lane[i]); }
 FE_INLINE vec vmul(vec a, vec b) { LANEWISE(a.lane[i] * b.lane[i]); }

@@ -26,6 +26,7 @@ typedef struct {
     /* The loss is the logarithm of a running product, kept as mantissas and powers of two. */
     vec mantissas, exponents;
     int stride, interleave, updates;
+    int frozen; /* the outputs do not learn */
 } learner;
 
 typedef struct {
@@ -97,8 +98,13 @@ FE_INLINE int score(learner *state, int width, const block *b, const float *live
     return !vany_less(lowest, vset(-RUNAWAY));
 }
 
+FE_INLINE void fetch(const float *line, int frozen) {
+    if (frozen) fe_prefetch(line);
+    else fe_prefetch_write(line);
+}
+
 /* The step for n vectors of every row, from float k on. The inputs' share is added to `sums`. */
-FE_INLINE void update_columns(int width, const block *b, float *const *sums, ptrdiff_t k, int n) {
+FE_INLINE void update_columns(int width, int frozen, const block *b, float *const *sums, ptrdiff_t k, int n) {
     const outputs *out = b->out;
     vec in[2][8], change[2][8];
     FE_UNROLL for (int i = 0; i < width; i++)
@@ -112,9 +118,10 @@ FE_INLINE void update_columns(int width, const block *b, float *const *sums, ptr
         float *o = from(*row, k), *later = from(*ahead++, k);
         vec step[2] = {vset(g[0]), vset(g[width - 1])};
         FE_UNROLL for (int c = 0; c < n; c++) {
-            if (c * LANES % 16 == 0) fe_prefetch_write(later + c * LANES);
+            if (c * LANES % 16 == 0) fetch(later + c * LANES, frozen);
             vec old = vload(o + c * LANES);
             FE_UNROLL for (int i = 0; i < width; i++) change[i][c] = vfma(step[i], old, change[i][c]);
+            if (frozen) continue;
             FE_UNROLL for (int i = 0; i < width; i++) old = vfma(step[i], in[i][c], old);
             vstore(o + c * LANES, old);
         }
@@ -143,13 +150,14 @@ FE_INLINE void update_columns(int width, const block *b, float *const *sums, ptr
 /* Takes the step that `score` prepared. */
 FE_INLINE void update(const learner *state, int width, const block *b, float *const *sums) {
     /* A column holds each input and its change; four registers are left for g and o. */
-#define STRIP(k, n) update_columns(width, b, sums, k, n)
+#define STRIP(k, n) update_columns(width, state->frozen, b, sums, k, n)
     IN_STRIPS(state->stride, FE_MIN(7, (REGISTERS - 4) / (2 * width)), STRIP);
 #undef STRIP
 }
 
-static void scale_row(float *row, int stride, float factor) {
-    for (int k = 0; k < stride; k += LANES) vstore(row + k, vmul(vload(row + k), vset(factor)));
+/* Shrinks a row by `factor`, as far as its lock allows. */
+FE_COLD void shrink_row(float *row, int size, float factor, float lock) {
+    add_row(row, row, FE_MIN(1, lock) * (factor - 1), size);
 }
 
 /* In place of a refused step: shrinks the output rows whose score with x has run away, and returns
@@ -162,7 +170,7 @@ FE_COLD float rein_in(int stride, int width, const float *x, const outputs *out)
         float z = out->signs[width * j] * vsum(dot);
         if (z < -RUNAWAY) {
             float factor = FE_MAX(0.5f, sqrtf(RUNAWAY / -z));
-            scale_row(out->rows[j], stride, factor);
+            shrink_row(out->rows[j], stride, factor, 1);
             least = FE_MIN(least, factor);
         }
     }

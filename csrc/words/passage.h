@@ -14,8 +14,18 @@ typedef struct {
 typedef struct {
     uint32_t *rows;
     span *documents; /* for each of the chunk's own words, the extent of its document in `rows` */
+    int64_t *numbers; /* with tags: the number of that document */
     int first, end;
 } passage;
+
+static passage open_passage(const fe_word_plan *plan, int64_t longest_chunk, fe_arena *arena) {
+    int64_t room = longest_chunk + 2 * plan->window + 1;
+    return (passage){
+        .rows = FE_TAKE(arena, uint32_t, room),
+        .documents = FE_TAKE(arena, span, room),
+        .numbers = plan->tags.rows ? FE_TAKE(arena, int64_t, room) : NULL,
+    };
+}
 
 /* Depends on the position alone, so that neighbouring chunks agree. */
 FE_INLINE int survives(const fe_word_plan *plan, int64_t position, uint32_t *row) {
@@ -34,11 +44,8 @@ static int64_t document_at(const fe_word_plan *plan, int64_t position) {
     return low;
 }
 
-static passage read_passage(const fe_word_plan *plan, const fe_chunk *chunk, fe_arena *arena) {
-    int64_t room = chunk->end - chunk->begin + 2 * plan->window + 1;
-    passage text = {FE_TAKE(arena, uint32_t, room), FE_TAKE(arena, span, room), plan->window, plan->window};
-    if (arena->failed) return text;
-
+static passage read_passage(const fe_word_plan *plan, const fe_chunk *chunk, passage text) {
+    text.first = text.end = plan->window;
     int64_t at = chunk->begin;
     for (int64_t p = at; p < chunk->end; p++) fe_prefetch(plan->fates + plan->ids[p]);
     for (int64_t d = document_at(plan, at); at < chunk->end; d++) {
@@ -53,6 +60,8 @@ static passage read_passage(const fe_word_plan *plan, const fe_chunk *chunk, fe_
         for (int64_t p = chunk->end; p < stop && document.end < text.end + plan->window; p++)
             document.end += survives(plan, p, text.rows + document.end);
         for (int i = own; i < text.end; i++) text.documents[i] = document;
+        if (text.numbers)
+            for (int i = own; i < text.end; i++) text.numbers[i] = d;
     }
     return text;
 }

@@ -15,7 +15,7 @@
 
 typedef struct {
     outputs ring[RING];
-    matrix words, nodes;
+    matrix words, nodes; /* the caller opens these */
     float *spare_row;
     fe_random random;
     uint32_t draws[DRAWS], *pool;
@@ -33,11 +33,14 @@ static void draw_negatives(chooser *c, const fe_alias *noise, uint32_t words, ui
     c->random = random;
 }
 
-static void open_chooser(chooser *c, const fe_word_plan *plan, const fe_chunk *chunk, fe_arena *arena,
-                         float **scratch) {
-    *c = (chooser){.random = {fe_random_at(~plan->seed, chunk->begin), 0}};
-    c->words = open_matrix(plan->word_outputs, plan->stride, scratch);
-    c->nodes = open_matrix(plan->node_outputs, plan->stride, scratch);
+/* Negatives are served round a pool. A lap is longer than a window, so no input word meets the same
+ * draw twice. It is one more than a multiple of USES, so each slot in turn is renewed. */
+static unsigned pool_size_for(const fe_word_plan *plan, int64_t tokens) {
+    int64_t lap = FE_MIN(FE_MAX(GAP, 2 * plan->window + 1), tokens);
+    return (unsigned)(lap * plan->negative / USES + 1) * USES + 1;
+}
+
+static void open_chooser(chooser *c, const fe_word_plan *plan, int64_t longest_chunk, fe_arena *arena) {
     c->spare_row = FE_TAKE(arena, float, plan->stride);
     c->paths = FE_TAKE(arena, uint32_t, CLIMBERS * plan->deepest);
     for (int i = 0; i < RING; i++) {
@@ -45,12 +48,14 @@ static void open_chooser(chooser *c, const fe_word_plan *plan, const fe_chunk *c
         c->ring[i].signs = FE_TAKE(arena, float, 2 * most_outputs(plan) + SCORE_ROOM);
         for (int j = 0; !arena->failed && j < most_outputs(plan); j++) c->ring[i].rows[j] = c->spare_row;
     }
-    /* Negatives are served round a pool. A lap is longer than a window, so no input meets the same
-     * draw twice. It is one more than a multiple of USES, so each slot in turn is renewed. */
-    int64_t lap = FE_MIN(FE_MAX(GAP, 2 * plan->window + 1), chunk->end - chunk->begin);
-    c->pool_size = (unsigned)(lap * plan->negative / USES + 1) * USES + 1;
-    c->pool = FE_TAKE(arena, uint32_t, c->pool_size);
-    if (c->pool && plan->negative) draw_negatives(c, plan->noise, plan->words, c->pool, c->pool_size);
+    c->pool = FE_TAKE(arena, uint32_t, pool_size_for(plan, longest_chunk));
+}
+
+static void start_choosing(chooser *c, const fe_word_plan *plan, const fe_chunk *chunk) {
+    c->random = (fe_random){fe_random_at(~plan->seed, chunk->begin), 0};
+    c->draws_left = c->cursor = c->served = c->climbed = 0;
+    c->pool_size = pool_size_for(plan, chunk->end - chunk->begin);
+    if (plan->negative) draw_negatives(c, plan->noise, plan->words, c->pool, c->pool_size);
 }
 
 FE_INLINE uint32_t next_negative(chooser *c, const fe_word_plan *plan) {
@@ -85,15 +90,15 @@ static void climb(chooser *c, const uint32_t *word_links, const uint32_t *node_l
 }
 
 /* For the first of the `left` upcoming words. Each word of a passage must be given, in order. */
-FE_INLINE void choose_outputs(chooser *c, const fe_word_plan *plan, int width, const uint32_t *upcoming, int left,
-                              outputs *out) {
+FE_INLINE void choose_outputs(chooser *c, const fe_word_plan *plan, int width, int pitch,
+                              const uint32_t *upcoming, int left, outputs *out) {
     uint32_t word = *upcoming;
-    int n = 0, stride = plan->stride;
+    int n = 0;
     if (plan->negative) {
-        place(out, width, n++, row_of(&c->words, word, stride), 1);
+        place(out, width, n++, row_of(&c->words, word, pitch), 1);
         for (int j = 0; j < plan->negative; j++) {
             uint32_t other = next_negative(c, plan);
-            place(out, width, n++, row_of(&c->words, other, stride), -1);
+            place(out, width, n++, row_of(&c->words, other, pitch), -1);
             if (FE_RARELY(other == word)) n--;
         }
     }
@@ -103,7 +108,7 @@ FE_INLINE void choose_outputs(chooser *c, const fe_word_plan *plan, int width, c
         const uint32_t *link = c->paths + climber;
         for (int level = c->depths[climber]; level > 0; level--, link += CLIMBERS) {
             static const float SIGNS[2] = {1, -1};
-            place(out, width, n++, row_of(&c->nodes, *link / 2, stride), SIGNS[*link % 2]);
+            place(out, width, n++, row_of(&c->nodes, *link / 2, pitch), SIGNS[*link % 2]);
         }
     }
     place(out, width, n, c->spare_row, 0);

@@ -26,14 +26,18 @@ def alias_table(weights):
     return result
 
 
-def huffman_tree(counts):
+def huffman_tree(counts, bint like_fasttext=False):
     """Links (2 * parent + branch) of the words and of the inner nodes, and their depths.
 
     Nodes are numbered by falling weight, so the root is 0 and parents come before children.
+    Among equal weights, words are merged first and in order; in fastText, last and in reverse.
     """
     cdef int64_t words = len(counts), nodes = words - 1, node, word = 0, ready = nodes - 1, branch
-    cdef const int64_t[::1] order = np.argsort(counts, kind="stable")
+    cdef const int64_t[::1] order = (
+        np.argsort(-counts, kind="stable")[::-1].copy() if like_fasttext else np.argsort(counts, kind="stable")
+    )
     cdef const double[::1] count = np.maximum(counts, 1.0)
+    cdef double handicap = 0.5 * like_fasttext
     cdef double[::1] weight = np.zeros(nodes)
     result = np.zeros(words, np.uint32), np.zeros(nodes, np.uint32), np.zeros(words, np.uint8), np.zeros(nodes, np.uint8)
     cdef uint32_t[::1] word_links = result[0], node_links = result[1]
@@ -41,7 +45,7 @@ def huffman_tree(counts):
     with nogil:
         for node in range(nodes - 1, -1, -1):
             for branch in range(2):
-                if word < words and (ready == node or count[order[word]] <= weight[ready]):
+                if word < words and (ready == node or count[order[word]] + handicap <= weight[ready]):
                     weight[node] += count[order[word]]
                     word_links[order[word]] = 2 * node + branch
                     word += 1

@@ -48,7 +48,9 @@ def _converter(annotation: object) -> Callable[[str], object] | None:
 
 
 def _descriptions(function: Callable[..., object]) -> dict[str, str]:
-    section = (inspect.getdoc(function) or "").partition("Args:\n")[2]
+    """A class inherits the descriptions of the arguments that it shares with its bases."""
+    documented = reversed(inspect.getmro(function)) if inspect.isclass(function) else [function]
+    section = "\n".join((inspect.getdoc(each) or "").partition("Args:\n")[2] for each in documented)
     entries = re.findall(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", section, re.MULTILINE)
     return {name: " ".join(text.split()) for name, text in entries}
 

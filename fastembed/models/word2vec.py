@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from fastembed.runtime.checks import one_of, optional_whole, whole
 from fastembed.storage.paths import Path
@@ -14,7 +15,6 @@ from fastembed.text.sentences import (
 from fastembed.text.sources import Source
 from fastembed.text.vocabulary import Key, Vocabulary
 from fastembed.training.callbacks import Callbacks, checked_callbacks
-from fastembed.training.settings import WordSettings
 from fastembed.training.word_builder import one_source
 from fastembed.training.word_scores import likeliest_words, log_probabilities
 from fastembed.training.word_trainer import WordTrainer
@@ -113,17 +113,22 @@ class Word2Vec(WordTrainer):
         checkpoint: Path | None = None,
         progress: bool | None = None,
     ) -> None:
-        if alpha is None:
-            alpha = 0.025 if sg else 0.05
-        settings = WordSettings.pick(locals())
-        one_of("null_word", null_word, [0])
-        hooks = checked_callbacks(callbacks)
+        self._begin(sentences, locals())
+
+    def _begin(self, source: Source | None, arguments: dict[str, Any]) -> None:
+        """The work of a constructor, given its arguments."""
+        if arguments["alpha"] is None:
+            arguments = arguments | {"alpha": 0.025 if arguments["sg"] else 0.05}
+        settings = self._settings_class.pick(arguments)
+        one_of("null_word", arguments["null_word"], [0])
+        hooks = checked_callbacks(arguments["callbacks"])
+        comment, file, checkpoint = (arguments[n] for n in ("comment", "corpus_file", "checkpoint"))
         if not isinstance(comment, str | None):
             raise TypeError(f"comment must be a str, not {type(comment).__name__}")
-        super().__init__(settings, vocabulary, trim_rule)
+        super().__init__(settings, arguments["vocabulary"], arguments["trim_rule"])
         self.comment = comment
-        if sentences is not None or corpus_file is not None:
-            self._first_training(one_source(sentences, corpus_file), hooks, checkpoint)
+        if source is not None or file is not None:
+            self._first_training(one_source(source, file), hooks, checkpoint)
         elif checkpoint is not None:
             raise ValueError(
                 "checkpoint= needs a corpus: to train() later, give it callbacks=[Checkpoint(path)]"
@@ -150,7 +155,7 @@ class Word2Vec(WordTrainer):
             return None
         hidden = vectors.mean(axis=0) if settings.cbow_mean else vectors.sum(axis=0)
         rows, probabilities = likeliest_words(hidden, self.syn1neg, whole("topn", topn, 0))
-        return list(zip(self.wv._index.at(rows), probabilities.tolist(), strict=True))
+        return list(zip(self.wv.contents.index.at(rows), probabilities.tolist(), strict=True))
 
     def score(
         self,

@@ -32,6 +32,9 @@ class TrainedModel(Saved):
         """Begin no further epoch of the present training. For a callback, or another thread."""
         self._epochs_left = 0
 
+    def _stores(self) -> list[KeyedVectors]:
+        return [self.wv]
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_lock"}
 
@@ -100,5 +103,6 @@ def drive(
 
 
 def _diverged(model: TrainedModel, run: Run, number: int) -> NoReturn:
-    model.wv._diverged = True
+    for store in model._stores():
+        store.contents.diverged = True
     raise ValueError(f"training diverged in epoch {number + 1}: {run.remedy}")

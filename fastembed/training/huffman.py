@@ -10,8 +10,15 @@ from fastembed.vectors.nearest import Floats
 class HuffmanTree:
     """A link is 2 * parent + branch. Branch 0 has probability sigmoid(x . node), and 1 the rest."""
 
-    def __init__(self, counts: NDArray[np.int64]) -> None:
-        self.word_links, self.node_links, self.depths, self._node_depths = huffman_tree(counts)
+    def __init__(self, counts: NDArray[np.int64], like_fasttext: bool = False) -> None:
+        links = huffman_tree(counts, like_fasttext)
+        self.word_links, self.node_links, self.depths, self._node_depths = links
+        self.deepest = int(self.depths.max())
+
+    @property
+    def arrays(self) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.uint8], int]:
+        """As the kernel takes them."""
+        return self.word_links, self.node_links, self.depths, self.deepest
 
     def path(self, word: int) -> list[tuple[int, int]]:
         """(node, branch) at each step from the root to a word."""

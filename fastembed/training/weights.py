@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fastembed._core.rows import respace
+from fastembed._core.rows import Uniform, respace
 from fastembed.runtime.checks import all_finite
 from fastembed.runtime.resources import usable_memory
 from fastembed.vectors.nearest import Floats
@@ -40,16 +41,37 @@ def zeros(rows: int, size: int, start: Floats | None = None) -> Floats:
     return matrix
 
 
-def fill_uniform(matrix: Floats, bound: float, random: np.random.Generator) -> None:
-    random.random(out=matrix, dtype=np.float32)
-    matrix -= 0.5
-    matrix *= 2 * bound
+def fill_uniform(matrix: Floats, bound: float, random: np.random.Generator, workers: int = 1) -> None:
+    assert matrix.flags.c_contiguous
+    Uniform(matrix.reshape(-1), bound, int(random.integers(2**63)), workers).run()
 
 
-def trainable(matrix: Floats, name: str = "the matrix") -> Floats:
-    """The matrix itself if `zeros` made it, or else a copy: it was loaded, mapped or assigned."""
+def locks_from(factors: ArrayLike, rows: int, name: str) -> Floats | None:
+    """The share of its updates that each row takes; None if all take the whole."""
+    locks = np.asarray(factors, np.float32).reshape(-1)
+    if len(locks) not in (1, rows):
+        raise ValueError(
+            f"{name} has {len(locks):,} values: it needs one, or one for each of the {rows:,} rows"
+        )
+    if not all_finite(locks) or locks.min(initial=0) < 0:
+        raise ValueError(f"{name} must be finite and not negative")
+    return None if (locks == 1).all() else np.broadcast_to(locks, rows).copy()
+
+
+def locks_extended(factors: ArrayLike, kept: int, rows: int) -> Floats:
+    """Factors for each row stay with the `kept` old rows, and the new rows are free."""
+    locks = np.ravel(factors).astype(np.float32)
+    if len(locks) == 1:
+        return locks
+    return np.pad(locks if kept else locks[:0], (0, rows - kept), constant_values=1)
+
+
+def trainable(matrix: Floats, name: str = "the matrix", padded: bool = True) -> Floats:
+    """The matrix itself if a kernel can train it, or else a copy: it was loaded, mapped or assigned."""
     if not all_finite(matrix):
         raise ValueError(f"{name} holds NaN or infinity, which training would spread")
+    if not padded:
+        return np.require(matrix, np.float32, ["C", "A", "W"])
     room, (rows, size) = matrix.base, matrix.shape
     ours = isinstance(room, _Room) and room.size == rows * stride_for(size) + LINE
     return matrix if ours and matrix.flags.writeable else zeros(rows, size, matrix)

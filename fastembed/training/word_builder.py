@@ -1,6 +1,7 @@
 """The methods that give a word model its vocabulary."""
 
 import logging
+import math
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
@@ -12,20 +13,22 @@ from fastembed.text.sources import Source
 from fastembed.text.vocabulary import Key, Vocabulary
 from fastembed.training import words
 from fastembed.training.settings import WordSettings
-from fastembed.training.word_weights import OUTPUT_LAYERS, WordWeights
+from fastembed.training.word_weights import WordWeights
 from fastembed.training.words import TrimRule
 
 logger = logging.getLogger(__name__)
 
 
 class WordBuilder(WordWeights):
+    _settings_class = WordSettings
+
     def __init__(
         self, settings: WordSettings, vocabulary: Vocabulary | None, trim_rule: TrimRule | None
     ) -> None:
         words.check_rule(trim_rule)
         if vocabulary is not None:
             words.check_given(vocabulary, settings, trim_rule)
-        super().__init__(settings.vector_size)
+        super().__init__(settings)
         vars(self).update(asdict(settings))
         self.corpus_count = self.corpus_total_words = 0
         self.effective_min_count = settings.min_count
@@ -115,7 +118,8 @@ class WordBuilder(WordWeights):
 
     @property
     def layer1_size(self) -> int:
-        return self._settings().vector_size
+        """The length of an output vector."""
+        return self._settings().form.output_size
 
     def estimate_memory(
         self, vocab_size: int | None = None, report: dict[str, int] | None = None
@@ -124,14 +128,16 @@ class WordBuilder(WordWeights):
         settings, report = self._settings(), report or {}
         rows = optional_whole("vocab_size", vocab_size, 0) or len(self.wv)
         report["vocab"] = rows * words.BYTES_A_WORD
-        layers = [name for name, setting in OUTPUT_LAYERS.items() if getattr(settings, setting)]
-        report |= dict.fromkeys(["vectors", *layers], 4 * rows * settings.vector_size)
+        report |= {name: 4 * math.prod(p.shape) for name, p in self._parts(settings, rows).items()}
         report["total"] = sum(report.values())
         return report
 
     def _settings(self, **changes: object) -> WordSettings:
         given = {name: value for name, value in changes.items() if value is not None}
-        return WordSettings.pick(vars(self) | given)
+        return self._settings_class.pick(vars(self) | given)
+
+    def _passes(self, source: Source, settings: WordSettings, is_first: bool = False) -> Passes:
+        return Passes(source, settings.workers, settings.progress)
 
     def _build(
         self,
@@ -142,7 +148,7 @@ class WordBuilder(WordWeights):
         keep_rare: bool = False,
     ) -> Passes:
         old = self._checked_words(settings) if update else None
-        passes = Passes(source, settings.workers, settings.progress)
+        passes = self._passes(source, settings, is_first=not update)
         corpus = passes.corpus
         words.check_has_text(corpus)
         self._admit(Vocabulary(corpus.table, corpus.counts), settings, rule, old, keep_rare)

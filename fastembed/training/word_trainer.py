@@ -2,10 +2,10 @@
 
 import os
 import time
+from collections.abc import Callable
 from dataclasses import asdict
-from typing import Self
+from typing import Any, Self
 
-from fastembed._core.ids import has_pair
 from fastembed.runtime.checks import whole
 from fastembed.storage.atomic import check_output
 from fastembed.storage.model_file import State
@@ -26,8 +26,12 @@ RECORDS = (
 )  # fmt: skip
 FREE = ("workers", "progress")  # may change when a training is taken up again
 
+NewRun = Callable[[Any, Any, Any], WordRun]
+"""From a model, its settings and the passes over a corpus."""
+
 
 class WordTrainer(WordBuilder):
+    _run_class: type[WordRun] = WordRun
     comment: str | None = None
     train_count = 0
     total_train_time = 0.0
@@ -71,7 +75,7 @@ class WordTrainer(WordBuilder):
             if self._read is not None and self._read.still_describes(source):
                 self._read.skip()
                 return self._train(self._read, settings, hooks)
-            return self._train(Passes(source, settings.workers, settings.progress), settings, hooks)
+            return self._train(self._passes(source, settings), settings, hooks)
 
     def resume(
         self,
@@ -91,7 +95,7 @@ class WordTrainer(WordBuilder):
             settings = self._planned()
             if not self.epochs_left:
                 return 0, 0
-            passes = Passes(source, settings.workers, settings.progress)
+            passes = self._passes(source, settings)
             return self._train(passes, settings, hooks, resuming=True)
 
     @property
@@ -106,7 +110,8 @@ class WordTrainer(WordBuilder):
     def _planned(self) -> WordSettings:
         if self._plan is None:
             raise RuntimeError("no training has begun on this vocabulary: call train()")
-        return WordSettings.pick(self._plan["settings"] | {name: vars(self)[name] for name in FREE})
+        free = {name: vars(self)[name] for name in FREE}
+        return self._settings_class.pick(self._plan["settings"] | free)
 
     def _train(
         self,
@@ -114,16 +119,13 @@ class WordTrainer(WordBuilder):
         settings: WordSettings,
         callbacks: list[CallbackAny2Vec],
         resuming: bool = False,
+        new_run: NewRun | None = None,
     ) -> tuple[int, int]:
         words.check_has_text(passes.corpus)
-        run = WordRun(self, settings, passes)
-        _, ids, offsets = passes.corpus.encoded
+        run = (new_run or self._run_class)(self, settings, passes)
         # A small later batch may well teach nothing; a first corpus must.
-        if not self.history and not has_pair(ids, offsets, run.rows(passes.corpus)):
-            raise ValueError(
-                "no document has two words of the vocabulary, so there is nothing to learn. A "
-                "corpus is a list of documents, as in [['the', 'cat'], ['a', 'dog']], not of words"
-            )
+        if not self.history and not run.has_pair():
+            raise ValueError(run.lacks_pair)
         if resuming and self._plan is not None:
             if run.digest != self._plan["corpus"] and not passes.varies():
                 raise ValueError(
@@ -141,7 +143,7 @@ class WordTrainer(WordBuilder):
         return run.trained_words, run.seen_words
 
     def _first_training(
-        self, source: Source, callbacks: list[CallbackAny2Vec], checkpoint: Path | None
+        self, source: Source, callbacks: list[CallbackAny2Vec], checkpoint: Path | None, new_run: NewRun | None = None
     ) -> None:
         settings, earlier = self._settings(), None
         if checkpoint is not None:
@@ -149,7 +151,7 @@ class WordTrainer(WordBuilder):
             callbacks = [*callbacks, Checkpoint(checkpoint)]
         passes = self._build(source, settings)
         if earlier is not None:
-            rows = earlier.wv._index.table().find_all(self.wv._index.table())
+            rows = earlier.wv.contents.index.table().find_all(self.wv.contents.index.table())
             if (len(rows) != len(earlier.wv) or rows.min() < 0) and not passes.varies():
                 raise ValueError(
                     f"{checkpoint} is an unfinished training of other words, or on another "
@@ -158,7 +160,7 @@ class WordTrainer(WordBuilder):
             free = {name: vars(self)[name] for name in FREE}
             earlier.wv.tokenize = self.wv.tokenize  # a function is not saved
             vars(self).update(earlier.__getstate__(), **free)
-        self._train(passes, settings, callbacks, resuming=earlier is not None)
+        self._train(passes, settings, callbacks, earlier is not None, new_run)
 
     def _unfinished(self, name: str, settings: WordSettings) -> "WordTrainer | None":
         if is_url(name):
@@ -200,7 +202,7 @@ class WordTrainer(WordBuilder):
     @classmethod
     def _from_state(cls, state: State) -> Self:
         model = cls.__new__(cls)
-        WordBuilder.__init__(model, WordSettings.pick(state["settings"]), None, None)
+        WordBuilder.__init__(model, cls._settings_class.pick(state["settings"]), None, None)
         vars(model).update({name: state[name] for name in RECORDS})
         model._restore_weights(state)
         model._rare = None if state["rare"] is None else Vocabulary._from_state(state["rare"])

@@ -1,10 +1,11 @@
 """The vocabulary and weights of a word model: making, growing, checking and storing them."""
 
 import zlib
+from typing import NamedTuple
 
 import numpy as np
 
-from fastembed.runtime.checks import all_finite
+from fastembed.runtime.resources import require_memory, worker_count
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import stored_array
 from fastembed.text.vocabulary import Key, Vocabulary
@@ -18,15 +19,27 @@ from fastembed.vectors.nearest import Floats
 OUTPUT_LAYERS = {"syn1neg": "negative", "syn1": "hs"}
 
 
+class Part(NamedTuple):
+    """Where a weight matrix is kept, and the shape that it must have."""
+
+    owner: object
+    attribute: str
+    shape: tuple[int, int]
+    padded: bool = True
+    """Whether its rows are spread while they are trained."""
+
+
 class WordWeights(TrainedModel):
     syn1neg: Floats
     """The output vector of each word; only with negative sampling."""
     syn1: Floats
     """The vector of each inner node of the Huffman tree, root first; only with `hs=1`."""
+    _has_fasttext_tree = False
+    _to_shrink = "lower vector_size, raise min_count, or set max_final_vocab"
 
-    def __init__(self, vector_size: int) -> None:
+    def __init__(self, settings: WordSettings) -> None:
         super().__init__()
-        self.wv = KeyedVectors(vector_size)
+        self.wv = self._new_store(settings)
         self.running_training_loss = 0.0
         self._words: Vocabulary | None = None  # the words for which the output layers were made
         self._agreed_keys: list[Key] | None = None
@@ -38,50 +51,50 @@ class WordWeights(TrainedModel):
             None if seed is None else [seed, zlib.crc32(purpose.encode()), number]
         )
 
-    def _matrices(self) -> dict[str, tuple[object, str]]:
-        """The object and the attribute that hold each matrix."""
-        outputs = {name: (self, name) for name in OUTPUT_LAYERS if hasattr(self, name)}
-        return {"vectors": (self.wv, "_vectors"), **outputs}
+    def _new_store(self, settings: WordSettings) -> KeyedVectors:
+        return KeyedVectors(settings.vector_size)
+
+    def _inputs(self, settings: WordSettings, words: int) -> dict[str, Part]:
+        return {"vectors": Part(self.wv.contents, "array", (words, settings.vector_size))}
+
+    def _parts(self, settings: WordSettings, words: int) -> dict[str, Part]:
+        """The matrices that these settings train."""
+        shape = words, settings.form.output_size
+        layers = (name for name, setting in OUTPUT_LAYERS.items() if getattr(settings, setting))
+        return self._inputs(settings, words) | {name: Part(self, name, shape) for name in layers}
 
     def _tree_of(self, words: Vocabulary) -> HuffmanTree:
         if self._tree is None or self._tree[0] is not words:
-            self._tree = words, HuffmanTree(words.counts)
+            self._tree = words, HuffmanTree(words.counts, self._has_fasttext_tree)
         return self._tree[1]
 
-    def _locks(self) -> Floats | None:
-        """The share of its updates that each row of `wv` takes; None if all take the whole."""
-        locks, rows = np.asarray(self.wv.vectors_lockf, np.float32).reshape(-1), len(self.wv)
-        if len(locks) not in (1, rows):
-            raise ValueError(
-                f"wv.vectors_lockf has {len(locks):,} values: it needs one, or one for each of "
-                f"the {rows:,} words"
-            )
-        if not all_finite(locks) or locks.min() < 0:
-            raise ValueError("wv.vectors_lockf must be finite and not negative")
-        return None if (locks == 1).all() else np.broadcast_to(locks, rows).copy()
+    def _start_rows(self, rows: Floats, settings: WordSettings, purpose: str, kept: int) -> Floats:
+        """Makes the rows after the first `kept` small and random."""
+        random, threads = self._random(settings, purpose, kept), worker_count(settings.workers)
+        weights.fill_uniform(rows[kept:], 1 / settings.vector_size, random, threads)
+        return rows
 
     def _checked_words(self, settings: WordSettings, for_query: bool = False) -> Vocabulary:
         """The vocabulary, under its present keys, if every part of the model agrees with it."""
         if self._words is None:
             raise RuntimeError("the model has no vocabulary: call build_vocab() first")
-        self.wv._matrix()
-        shape = len(self._words), settings.vector_size
+        self.wv.contents.matrix()
         for name, setting in OUTPUT_LAYERS.items():
             if getattr(settings, setting) and not hasattr(self, name):
                 raise ValueError(
                     f"{setting} is set, but the model was built without it, and has no {name}"
                 )
-        for name, place in self._matrices().items():
-            if (found := np.shape(getattr(*place))) != shape:
+        for name, (owner, attribute, shape, _) in self._parts(settings, len(self._words)).items():
+            if (found := np.shape(getattr(owner, attribute))) != shape:
                 raise ValueError(
                     f"the parts of the model no longer agree: {name} has shape {found}, but "
-                    f"the vocabulary and vector_size give {shape}"
+                    f"the vocabulary and the settings give {shape}"
                 )
-        listed = self.wv._index._table is None
+        listed = self.wv.contents.index.is_listed
         # Comparing two lists of the same objects is far quicker than making a table of one.
         if for_query and listed and self._agreed_keys == self.wv.index_to_key:
             return self._words
-        keys = self.wv._index.table()
+        keys = self.wv.contents.index.table()
         if keys is not self._words.table:
             rows = self._words.table.find_all(keys)
             if len(moved := np.flatnonzero((rows >= 0) & (rows != np.arange(len(rows))))):
@@ -95,44 +108,41 @@ class WordWeights(TrainedModel):
 
     def _set_words(self, words: Vocabulary, settings: WordSettings, old: Vocabulary | None) -> None:
         """New weights, which start from the present ones if `words` extends `old`."""
-        shape, kept = (len(words), settings.vector_size), len(old or ())
-        layers = [name for name, setting in OUTPUT_LAYERS.items() if getattr(settings, setting)]
-        remedy = "lower vector_size, raise min_count, or set max_final_vocab"
-        weights.check_fit((1 + len(layers)) * len(words), settings.vector_size, remedy)
-
-        vectors = weights.zeros(*shape, self.wv.vectors if old else None)
-        random = self._random(settings, "vectors", kept)
-        weights.fill_uniform(vectors[kept:], 1 / settings.vector_size, random)
-        outputs = {name: weights.zeros(*shape) for name in layers}
+        parts, kept = self._parts(settings, len(words)), len(old or ())
+        # What keeps its shape, as FastText's n-grams do in an update, is not made anew.
+        new = (p.shape for p in parts.values() if not old or p.padded or p.shape[0] == len(words))
+        needed = 4 * sum(rows * weights.stride_for(size) for rows, size in new)
+        require_memory(needed, "the weights", self._to_shrink)
+        outputs = {name: weights.zeros(*parts[name].shape) for name in OUTPUT_LAYERS if name in parts}
         if old and settings.negative:
             outputs["syn1neg"][:kept] = self.syn1neg
         if old and settings.hs:
             carried = self._tree_of(old).word_vectors(self.syn1)
             self._tree_of(words).set_nodes(outputs["syn1"], carried)
 
-        locks = np.ravel(self.wv.vectors_lockf).astype(np.float32)
-        if len(locks) != 1:  # they belong to the old rows, and new words are free
-            locks = np.pad(locks if old else locks[:0], (0, len(words) - kept), constant_values=1)
-
+        self._set_inputs(words, settings, kept)  # the last step that can fail
         for name in OUTPUT_LAYERS:
             vars(self).pop(name, None)
         vars(self).update(outputs, _words=words, _agreed_keys=None)
-        self.wv._reset(words.table, vectors)
-        self.wv.vectors_lockf = locks
+        self.wv.vectors_lockf = weights.locks_extended(self.wv.vectors_lockf, kept, len(words))
         self.wv.expandos["count"] = words.counts.copy()
         if not old:
-            self.wv._diverged, self.history = False, []
+            self.wv.contents.diverged, self.history = False, []
+
+    def _set_inputs(self, words: Vocabulary, settings: WordSettings, kept: int) -> None:
+        vectors = weights.zeros(len(words), settings.vector_size, self.wv.vectors if kept else None)
+        self.wv.contents.reset(words.table, self._start_rows(vectors, settings, "vectors", kept))
 
     def _weights_state(self) -> State:
         state: State = {"wv": self.wv._state(), "history": self.history}
         state["running_training_loss"] = self.running_training_loss
         state["words"] = None if self._words is None else self._words._state()
-        for name in self._matrices().keys() & OUTPUT_LAYERS:
+        for name in vars(self).keys() & OUTPUT_LAYERS:
             state[name] = np.asarray(getattr(self, name), np.float32)
         return state
 
     def _restore_weights(self, state: State) -> None:
-        self.wv = KeyedVectors._from_state(state["wv"])
+        self.wv = type(self.wv)._from_state(state["wv"])
         self.history = list(map(float, state["history"]))
         self.running_training_loss = float(state["running_training_loss"])
         self._words = None if state["words"] is None else Vocabulary._from_state(state["words"])

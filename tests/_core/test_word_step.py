@@ -1,13 +1,12 @@
 """One update of the kernel, beside the formula in NumPy."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 from fastembed._core.sampling import alias_table
 from fastembed._core.word2vec import WordEpoch
 from fastembed.training.huffman import HuffmanTree
+from fastembed.training.settings import Form
 from fastembed.training.weights import stride_for
 
 WORDS = 3000
@@ -27,14 +26,13 @@ def random_weights(size):
 def train_position(weights, ids, at, *, sg, negative, hs, rate, mean=1, hot=0, noise=UNIFORM):
     """Runs a chunk that holds one token, in place."""
     ids = np.asarray(ids, np.int32)
-    settings = SimpleNamespace(sg=sg, cbow_mean=mean, window=3, shrink_windows=False)
-    job = WordEpoch(settings, np.array([at]), 1, rate, rate, 7, 1)
+    job = WordEpoch(Form(weights.shape[2], 3, False, sg, mean), WORDS, np.array([at]), 1, rate, rate, 7, 1)
     job.use_text(ids, np.array([0, len(ids)]), ALL_KEPT)
     job.use_inputs(weights[0], hot)
     if negative:
         job.use_negatives(weights[1], hot, noise, negative)
     if hs:
-        job.use_tree(weights[2], hot, TREE.word_links, TREE.node_links, TREE.depths)
+        job.use_tree(weights[2], hot, *TREE.arrays)
     job.run()
     return job.tallies[0]
 

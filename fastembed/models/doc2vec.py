@@ -93,7 +93,9 @@ class Doc2Vec(Word2Vec, DocumentTrainer):
     ) -> None:
         if dv is not None:
             if type(dv) is not KeyedVectors or dv.vector_size != vector_size:
-                raise ValueError(f"dv must be a KeyedVectors with vector_size={vector_size}, not {dv!r}")
+                raise ValueError(
+                    f"dv must be a KeyedVectors with vector_size={vector_size}, not {dv!r}"
+                )
             self.dv = dv
         if dm_mean is not None:
             if flag("dm_mean", dm_mean) and not cbow_mean:
@@ -134,7 +136,9 @@ class Doc2Vec(Word2Vec, DocumentTrainer):
             epochs: passes over the document; by default, the model's.
             tokenize: how to split raw text; by default, as the training text was split.
         """
-        vector: Floats = self.infer_vectors([doc_words], alpha, min_alpha, epochs, tokenize=tokenize)[0]
+        vector: Floats = self.infer_vectors(
+            [doc_words], alpha, min_alpha, epochs, tokenize=tokenize
+        )[0]
         return vector
 
     def infer_vectors(
@@ -172,7 +176,9 @@ class Doc2Vec(Word2Vec, DocumentTrainer):
             name: np.require(getattr(part.owner, part.attribute), np.float32, ["C", "A"])
             for name, part in parts.items()
         }
-        return infer(corpus, matrices, sampling, self._tree_of(words) if settings.hs else None, settings)
+        return infer(
+            corpus, matrices, sampling, self._tree_of(words) if settings.hs else None, settings
+        )
 
     def similarity_unseen_docs(
         self,
@@ -183,7 +189,9 @@ class Doc2Vec(Word2Vec, DocumentTrainer):
         epochs: int | None = None,
     ) -> float:
         """The cosine between two new documents. The other arguments are `infer_vector`'s."""
-        first, second = (self.infer_vector(d, alpha, min_alpha, epochs) for d in (doc_words1, doc_words2))
+        first, second = (
+            self.infer_vector(d, alpha, min_alpha, epochs) for d in (doc_words1, doc_words2)
+        )
         return float(unit(first) @ unit(second))
 
     def __getitem__(self, tag: Key | Iterable[Key]) -> Floats:
@@ -212,11 +220,17 @@ class Doc2Vec(Word2Vec, DocumentTrainer):
             fvocab: where to write each word with its count, and each tag with its documents'.
             binary: write float32 bytes, and not decimals.
         """
-        stores = [(self.wv, "", "count")] * bool(word_vec) + [(self.dv, prefix, "doc_count")] * bool(doctag_vec)
+        stores = [(self.wv, "", "count")] * bool(word_vec) + [
+            (self.dv, prefix, "doc_count")
+        ] * bool(doctag_vec)
         if not stores:
             raise ValueError("word_vec and doctag_vec are both False, so there is nothing to write")
-        keys = [f"{mark}{key}" for store, mark, _ in stores for key in store.contents.index.first(None)]
-        joined = KeyedVectors.from_arrays(keys, np.vstack([s.contents.matrix() for s, *_ in stores]))
+        keys = [
+            f"{mark}{key}" for store, mark, _ in stores for key in store.contents.index.first(None)
+        ]
+        joined = KeyedVectors.from_arrays(
+            keys, np.vstack([s.contents.matrix() for s, *_ in stores])
+        )
         if fvocab is not None:
             joined.expandos["count"] = np.concatenate([s.expandos[name] for s, _, name in stores])
         joined.save_word2vec_format(fname, fvocab, binary, sort_attr="count" if fvocab else None)

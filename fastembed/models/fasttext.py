@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from fastembed.models.word2vec import FAST_VERSION, Word2Vec
 from fastembed.runtime.checks import one_of
 from fastembed.storage.paths import Path
 from fastembed.text.sentences import MAX_WORDS_IN_BATCH
@@ -16,7 +17,6 @@ from fastembed.training.settings import SubwordSettings, WordSettings
 from fastembed.training.subword_run import SubwordRun
 from fastembed.training.word_weights import Part
 from fastembed.training.words import TrimRule
-from fastembed.models.word2vec import FAST_VERSION, Word2Vec
 from fastembed.vectors.facebook import (
     FacebookModel,
     FacebookSettings,
@@ -102,12 +102,16 @@ class FastText(Word2Vec):
     def _new_store(self, settings: WordSettings) -> FastTextKeyedVectors:
         assert isinstance(settings, SubwordSettings)
         lengths = settings.min_n, settings.max_n
-        return FastTextKeyedVectors(settings.vector_size, *lengths, settings.bucket, jamo=settings.jamo)
+        return FastTextKeyedVectors(
+            settings.vector_size, *lengths, settings.bucket, jamo=settings.jamo
+        )
 
     def _inputs(self, settings: WordSettings, words: int) -> dict[str, Part]:
         assert isinstance(settings, SubwordSettings)
         rows = {"vectors": words, "vectors_vocab": words, "vectors_ngrams": settings.bucket}
-        return {name: Part(self.wv, name, (n, settings.vector_size), False) for name, n in rows.items()}
+        return {
+            name: Part(self.wv, name, (n, settings.vector_size), False) for name, n in rows.items()
+        }
 
     def _checked_words(self, settings: WordSettings, for_query: bool = False) -> Vocabulary:
         assert isinstance(settings, SubwordSettings)

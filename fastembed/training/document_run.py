@@ -6,16 +6,18 @@ from numpy.typing import NDArray
 from fastembed._core.word2vec import WordEpoch, has_known_word
 from fastembed.text.corpus import Corpus
 from fastembed.training import weights
+from fastembed.training.document_trainer import DocumentTrainer, check_tag_count
 from fastembed.training.settings import DocumentSettings
 from fastembed.training.tags import TaggedPasses
-from fastembed.training.document_trainer import DocumentTrainer, check_tag_count
 from fastembed.training.word_run import WordRun
 
 
 class DocumentRun(WordRun):
     lacks_pair = "no document with a tag has a word of the vocabulary, so there is nothing to learn"
 
-    def __init__(self, model: DocumentTrainer, settings: DocumentSettings, passes: TaggedPasses) -> None:
+    def __init__(
+        self, model: DocumentTrainer, settings: DocumentSettings, passes: TaggedPasses
+    ) -> None:
         self._dv, self._tagged = model.dv, passes
         super().__init__(model, settings, passes)
         lengths, counts = (np.diff(c.encoded.offsets) for c in (passes.corpus, passes.tags()))

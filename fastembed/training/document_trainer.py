@@ -50,7 +50,9 @@ class DocumentTrainer(WordTrainer):
         if self._words is not None:  # before the first vocabulary, `dv` is empty or the user's
             self.dv, self._numbered = KeyedVectors(settings.vector_size), None
 
-    def _passes(self, source: Source, settings: WordSettings, is_first: bool = False) -> TaggedPasses:
+    def _passes(
+        self, source: Source, settings: WordSettings, is_first: bool = False
+    ) -> TaggedPasses:
         passes = TaggedPasses(source, settings.workers, settings.progress)
         is_new = is_first or not len(self.dv)
         if passes.are_numbered and not is_new and digest_of(passes.corpus) != self._numbered:
@@ -66,7 +68,9 @@ class DocumentTrainer(WordTrainer):
         self._add_tags(passes, settings)
         return passes
 
-    def _train(self, passes: Passes, settings: WordSettings, *rest: Any, **named: Any) -> tuple[int, int]:
+    def _train(
+        self, passes: Passes, settings: WordSettings, *rest: Any, **named: Any
+    ) -> tuple[int, int]:
         assert isinstance(passes, TaggedPasses)
         if passes.are_numbered and passes.varies():
             raise ValueError(
@@ -88,7 +92,7 @@ class DocumentTrainer(WordTrainer):
             self.dv.expandos, self._numbered = counts, numbered
 
     def _add_tags(self, passes: Passes, settings: WordSettings) -> None:
-        """Gives a vector to each tag that lacks one: a zero vector, if none of its words is known."""
+        """Gives a vector to each tag that lacks one: zeros, if none of its words is known."""
         assert isinstance(passes, TaggedPasses)
         tags, dv = passes.tags(), self.dv
         if passes.are_numbered or are_line_numbers(tags):
@@ -109,7 +113,10 @@ class DocumentTrainer(WordTrainer):
 
         rows = corpus.rows_in(self._checked_words(settings).table)
         vectors[kept:][total(has_known_word(*corpus.encoded[1:], rows)) == 0] = 0
-        counts = {"doc_count": tags.counts[new], "word_count": total(np.diff(corpus.encoded.offsets))}
+        counts = {
+            "doc_count": tags.counts[new],
+            "word_count": total(np.diff(corpus.encoded.offsets)),
+        }
         for name, values in counts.items():
             old = dv.expandos.get(name, np.zeros(kept))
             dv.expandos[name] = np.concatenate([old, values]).astype(np.int64)

@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass, fields
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self
 
+from fastembed.counts.limits import WIDEST_WINDOW
 from fastembed.runtime.checks import flag, optional_whole, positive, real, whole
 from fastembed.runtime.resources import worker_count
 from fastembed.text.subwords import Subwords
 from fastembed.vectors.contents import LARGEST_VECTOR
 
-WIDEST_WINDOW = 10_000
 MOST_NEGATIVES = 1_000
 
 

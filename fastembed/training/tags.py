@@ -108,9 +108,9 @@ class TaggedPasses(Passes):
         tagged = untagged = None
         for number, document in enumerate(documents):
             if _is_tagged(document):
-                own, tagged = document.tags, number
-                tags.append([own] if isinstance(own, str | int | np.integer) else list(own))
-                document = document.words
+                own, document, tagged = document.tags, document.words, number
+                is_list = isinstance(own, Iterable) and not isinstance(own, str | bytes)
+                tags.append(list(own) if is_list else [own])
             elif is_missing(document):
                 tags.append([])
             else:
@@ -125,7 +125,7 @@ class TaggedPasses(Passes):
             try:
                 self._tags = Corpus(tags, workers=1, progress=False)
             except TypeError as error:
-                raise TypeError(f"a tag must be a str or an int: {error}") from None
+                raise TypeError(f"tags must be str or int: {error}") from None
 
 
 def digest_of(corpus: Corpus) -> int:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from fastembed._core.rows import Uniform, respace
 from fastembed.runtime.checks import all_finite
-from fastembed.runtime.resources import usable_memory
+from fastembed.runtime.resources import require_memory
 from fastembed.vectors.nearest import Floats
 
 LINE = 16  # floats
@@ -23,12 +23,7 @@ def stride_for(size: int) -> int:
 
 
 def check_fit(rows: int, size: int, remedy: str) -> None:
-    needed, usable = 4 * rows * stride_for(size), usable_memory()
-    if needed > usable:
-        raise MemoryError(
-            f"the weights need {needed / 1e9:,.1f} GB, and this process may use "
-            f"{usable / 1e9:,.1f} GB: {remedy}"
-        )
+    require_memory(4 * rows * stride_for(size), "the weights", remedy)
 
 
 def zeros(rows: int, size: int, start: Floats | None = None) -> Floats:
@@ -41,7 +36,9 @@ def zeros(rows: int, size: int, start: Floats | None = None) -> Floats:
     return matrix
 
 
-def fill_uniform(matrix: Floats, bound: float, random: np.random.Generator, workers: int = 1) -> None:
+def fill_uniform(
+    matrix: Floats, bound: float, random: np.random.Generator, workers: int = 1
+) -> None:
     assert matrix.flags.c_contiguous
     Uniform(matrix.reshape(-1), bound, int(random.integers(2**63)), workers).run()
 
@@ -67,7 +64,7 @@ def locks_extended(factors: ArrayLike, kept: int, rows: int) -> Floats:
 
 
 def trainable(matrix: Floats, name: str = "the matrix", padded: bool = True) -> Floats:
-    """The matrix itself if a kernel can train it, or else a copy: it was loaded, mapped or assigned."""
+    """The matrix itself if a kernel can train it, or else a copy: it was mapped or assigned."""
     if not all_finite(matrix):
         raise ValueError(f"{name} holds NaN or infinity, which training would spread")
     if not padded:

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 class WordBuilder(WordWeights):
-    _settings_class = WordSettings
+    _settings_class: type[WordSettings] = WordSettings
 
     def __init__(
         self, settings: WordSettings, vocabulary: Vocabulary | None, trim_rule: TrimRule | None

@@ -122,14 +122,18 @@ class WordRun(Run):
         with ExitStack() as stack:
             for name, part in model._parts(self._settings, len(self._words)).items():
                 owner, attribute, _, padded = part
-                matrix = self._open[name] = weights.trainable(getattr(owner, attribute), name, padded)
+                matrix = self._open[name] = weights.trainable(
+                    getattr(owner, attribute), name, padded
+                )
                 if padded:
                     stack.callback(setattr, owner, attribute, matrix)
                     # Rows must not move under another thread's query.
                     in_place = owner is model or threading.active_count() == 1
                     self._open[name] = stack.enter_context(weights.spread(matrix, in_place))
                 # Signal handlers and other threads see the rows as they are trained.
-                setattr(owner, attribute, self._open[name][:, : matrix.shape[1]] if padded else matrix)
+                setattr(
+                    owner, attribute, self._open[name][:, : matrix.shape[1]] if padded else matrix
+                )
             yield list(self._open.values())
 
     def _work_per_token(self) -> float:
@@ -148,7 +152,9 @@ class WordRun(Run):
     def _matrix(self, name: str, job: WordEpoch) -> tuple[Floats, int]:
         """An open matrix, and how many of its rows are hot."""
         chunk, tokens = self._chunk_size(self.size), self.epochs * self.size / job.threads
-        return self._open[name], hot_rows(self.visits[name], chunk, tokens) if job.threads > 1 else 0
+        return self._open[name], hot_rows(
+            self.visits[name], chunk, tokens
+        ) if job.threads > 1 else 0
 
     def _use_inputs(self, job: WordEpoch) -> None:
         job.use_inputs(*self._matrix("vectors", job), self._locks)
@@ -161,7 +167,7 @@ class WordRun(Run):
     ) -> list[float]:
         """Train one of so many parts of an epoch, with the random numbers of a `stream`.
 
-        Returns the kernel's tally (loss, measured, scores, predictions, words), and the tokens read.
+        Returns the kernel's loss, measured, scores, predictions and words, and the tokens read.
         """
         corpus, settings = self._next_corpus(), self._settings
         if not corpus.n_tokens:
@@ -181,7 +187,8 @@ class WordRun(Run):
         if self._noise is not None:
             job.use_negatives(*self._matrix("syn1neg", job), self._noise, settings.negative)
         if self._tree is not None:
-            job.use_tree(*self._matrix("syn1", job), *self._tree.arrays)
+            nodes, hot = self._matrix("syn1", job)
+            job.use_tree(nodes, hot, *self._tree.arrays)
         job.run(report)
         return [*map(sum, zip(*job.tallies.tolist(), strict=True)), read]
 

@@ -143,7 +143,11 @@ class WordTrainer(WordBuilder):
         return run.trained_words, run.seen_words
 
     def _first_training(
-        self, source: Source, callbacks: list[CallbackAny2Vec], checkpoint: Path | None, new_run: NewRun | None = None
+        self,
+        source: Source,
+        callbacks: list[CallbackAny2Vec],
+        checkpoint: Path | None,
+        new_run: NewRun | None = None,
     ) -> None:
         settings, earlier = self._settings(), None
         if checkpoint is not None:

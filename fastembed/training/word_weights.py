@@ -28,6 +28,11 @@ class Part(NamedTuple):
     padded: bool = True
     """Whether its rows are spread while they are trained."""
 
+    @property
+    def nbytes(self) -> int:
+        rows, size = self.shape
+        return 4 * rows * (weights.stride_for(size) if self.padded else size)
+
 
 class WordWeights(TrainedModel):
     syn1neg: Floats
@@ -109,11 +114,12 @@ class WordWeights(TrainedModel):
     def _set_words(self, words: Vocabulary, settings: WordSettings, old: Vocabulary | None) -> None:
         """New weights, which start from the present ones if `words` extends `old`."""
         parts, kept = self._parts(settings, len(words)), len(old or ())
-        # What keeps its shape, as FastText's n-grams do in an update, is not made anew.
-        new = (p.shape for p in parts.values() if not old or p.padded or p.shape[0] == len(words))
-        needed = 4 * sum(rows * weights.stride_for(size) for rows, size in new)
-        require_memory(needed, "the weights", self._to_shrink)
-        outputs = {name: weights.zeros(*parts[name].shape) for name in OUTPUT_LAYERS if name in parts}
+        # An update makes anew only what has a row for each word.
+        new = (part for part in parts.values() if not old or part.shape[0] == len(words))
+        require_memory(sum(part.nbytes for part in new), "the weights", self._to_shrink)
+        outputs = {
+            name: weights.zeros(*parts[name].shape) for name in OUTPUT_LAYERS if name in parts
+        }
         if old and settings.negative:
             outputs["syn1neg"][:kept] = self.syn1neg
         if old and settings.hs:

@@ -109,7 +109,10 @@ def bag(word):
     ],
 )
 def test_a_fasttext_update_equals_the_formula(isa, size, layers, ids, at, mode):
-    before, form = Weights(size, size), Form(size, WINDOW, False, mode == "skip-gram", mode != "sum")
+    before, form = (
+        Weights(size, size),
+        Form(size, WINDOW, False, mode == "skip-gram", mode != "sum"),
+    )
     after, outputs = train_subwords(before, form, ids, at, layers)
     bags = [bag(word) for word in ids[max(0, at - WINDOW) : at] + ids[at + 1 :][:WINDOW]]
     inputs, combine = ([[b] for b in bags], "mean") if form.skip_gram else ([bags], mode)
@@ -186,7 +189,9 @@ def test_a_doc2vec_update_equals_the_formula(isa, size, layers, mode):
 def test_inference_trains_the_tag_alone_by_the_formula(isa, size, combine):
     # The last rows are in play, since nothing may be read past them.
     ids, negative = [WORDS - 1, WORDS - 2], WORDS - 3
-    form = Form(size, WINDOW * (combine != "dbow"), False, False, combine != "sum", combine == "concat")
+    form = Form(
+        size, WINDOW * (combine != "dbow"), False, False, combine != "sum", combine == "concat"
+    )
     before = Weights(size, form.output_size)
     before["tags"][:] = 0
     for matrix in before.values():

@@ -26,7 +26,9 @@ def random_weights(size):
 def train_position(weights, ids, at, *, sg, negative, hs, rate, mean=1, hot=0, noise=UNIFORM):
     """Runs a chunk that holds one token, in place."""
     ids = np.asarray(ids, np.int32)
-    job = WordEpoch(Form(weights.shape[2], 3, False, sg, mean), WORDS, np.array([at]), 1, rate, rate, 7, 1)
+    job = WordEpoch(
+        Form(weights.shape[2], 3, False, sg, mean), WORDS, np.array([at]), 1, rate, rate, 7, 1
+    )
     job.use_text(ids, np.array([0, len(ids)]), ALL_KEPT)
     job.use_inputs(weights[0], hot)
     if negative:
@@ -133,3 +135,17 @@ def test_positions_past_2_to_the_31_are_trained(tmp_path):
     expected, _ = formula(weights, 2999, [8, 40, 3, 77, 6, 5], [], **mode)
     train_position(weights, ids, len(ids) - 4, negative=0, **mode)
     np.testing.assert_allclose(weights, expected, atol=3e-6)
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_one_word_documents_do_not_disturb_the_step_before_them(isa, sg):
+    def trained(ids):
+        weights, offsets = random_weights(7), np.array([0, *range(2, len(ids) + 1)])
+        job = WordEpoch(Form(16, 3, False, sg, True), WORDS, np.array([0]), 99, 0.1, 0.1, 7, 1)
+        job.use_text(np.array(ids, np.int32), offsets, ALL_KEPT)
+        job.use_inputs(weights[0])
+        job.use_tree(weights[2], 0, *TREE.arrays)
+        job.run()
+        return weights
+
+    np.testing.assert_array_equal(trained([8, 40, *range(100, 120)]), trained([8, 40]))

@@ -28,7 +28,7 @@ static inline int fe_next_after(const fe_trie *trie, const int32_t *context, int
     next->count = 0, next->uniform = trie->flat && length, next->rest = next->uniform ? trie->unseen : 0;
     for (int from = 0; from < (next->uniform ? 1 : length); from++) {
         const fe_level *level = trie->levels;
-        uint32_t node = context[from];
+        fe_node node = context[from];
         for (int i = from + 1; i < length && node != FE_NO_NODE; i++, level++)
             node = fe_search(level[1].words, fe_children(level, node), context[i]);
         if (node == FE_NO_NODE) continue;
@@ -54,7 +54,7 @@ static inline void fe_likeliest(const fe_trie *trie, const fe_next *next, const 
     for (int l = 0; l < next->count; l++) {
         fe_list list = next->lists[l];
         float bar = fe_bar(heap, 0);
-        for (uint32_t i = list.span.at; i < list.span.at + list.span.size; i++) {
+        for (fe_node i = list.span.at; i < list.span.at + list.span.size; i++) {
             float value = list.weight + list.level->probabilities[i];
             if (value > bar && fe_is_new(trie, next, l, list.level->words[i]))
                 bar = fe_offer(heap, size, value, list.level->words[i]);
@@ -76,7 +76,7 @@ static inline int32_t fe_sample_next(const fe_trie *trie, const fe_next *next, c
     int32_t last = FE_END; /* takes what rounding leaves over */
     for (int l = 0; l < next->count; l++) {
         fe_list list = next->lists[l];
-        for (uint32_t i = list.span.at; i < list.span.at + list.span.size; i++) {
+        for (fe_node i = list.span.at; i < list.span.at + list.span.size; i++) {
             if (!fe_is_new(trie, next, l, list.level->words[i])) continue;
             last = list.level->words[i];
             left -= exp2f(FE_LOG2_10 * (list.weight + list.level->probabilities[i]));
@@ -86,7 +86,7 @@ static inline int32_t fe_sample_next(const fe_trie *trie, const fe_next *next, c
     /* Many draws are needed only where the lists hold nearly every word, and then we seldom get here. */
     for (int draws = 0; draws < FE_MOST_DRAWS && next->rest > FE_NEVER; draws++) {
         uint64_t bits = fe_random_next(random);
-        uint32_t words = trie->levels[0].size;
+        uint32_t words = (uint32_t)trie->levels[0].size;
         int32_t word = next->uniform ? fe_below(bits, words) : fe_draw(unigrams, words, bits);
         if (fe_is_new(trie, next, next->count, word)) return word;
     }

@@ -18,9 +18,9 @@ static inline void fe_forget_shorter(const fe_trie *trie, const int32_t *ids, in
 /* FE_START opens a sentence, and is part of its contexts if `bos`. Its own value means nothing.
  * Going up the levels, an n-gram that is listed replaces the value; else its context's backoff is added. */
 static inline void fe_score_window(const fe_trie *trie, const int32_t *ids, int count, int bos, float *values) {
-    uint32_t nodes[FE_WINDOW], contexts[FE_WINDOW];
+    fe_node nodes[FE_WINDOW], contexts[FE_WINDOW];
     for (int i = 0; i < count; i++) {
-        nodes[i] = ids[i] == FE_START && !bos ? FE_NO_NODE : (uint32_t)ids[i];
+        nodes[i] = ids[i] == FE_START && !bos ? FE_NO_NODE : (fe_node)ids[i];
         values[i] = trie->levels[0].probabilities[ids[i]];
     }
     for (int length = 1; length < FE_MIN(trie->order, count); length++) {
@@ -34,7 +34,7 @@ static inline void fe_score_window(const fe_trie *trie, const int32_t *ids, int 
         int slots[FE_WINDOW + 1], n = 0;
         for (int i = 0; i < count; i++) slots[n] = i, n += contexts[i] != FE_NO_NODE;
         const float *tables[2] = {level[1].probabilities, level->backoffs};
-        const uint32_t *rows[2] = {nodes, contexts};
+        const fe_node *rows[2] = {nodes, contexts};
         const float kept[2] = {0, !trie->flat};
         for (int j = 0; j < n; j++) {
             int i = slots[j], missed = nodes[i] == FE_NO_NODE;
@@ -91,17 +91,18 @@ FE_INLINE void fe_score_push(const fe_trie *trie, fe_scoring *s, int32_t id) {
     if (FE_RARELY(s->count == FE_WINDOW)) fe_score_pending(trie, s);
 }
 
-/* Writes a score for each sentence, and a value for each token unless `values` is NULL. Negative
- * ids are unknown words, and so are the markers: in a text they are no part of the vocabulary. */
+/* Writes a score for each sentence, and a value for each token unless `values` is NULL. Ids that
+ * the model lacks are unknown words, and so are the markers: in a text they are no part of the vocabulary. */
 static inline void fe_score_sentences(const fe_trie *trie, fe_sentences text, fe_score *scores,
                                       float *values, const volatile int *stopped) {
     fe_scoring s;
+    uint32_t ordinary = (uint32_t)trie->levels[0].size - FE_MARKERS;
     s.history = s.count = 0, s.bos = text.bos, s.scores = scores, s.sentence = -1, s.values = values;
     for (int64_t d = 0, at = text.start; d < text.count; d++) {
         fe_score_push(trie, &s, FE_START);
         for (; at < text.ends[d] && !*stopped; at++) {
             int32_t id = text.rows ? text.rows[text.ids[at]] : text.ids[at];
-            fe_score_push(trie, &s, id < FE_MARKERS ? FE_UNKNOWN : id);
+            fe_score_push(trie, &s, (uint32_t)id - FE_MARKERS < ordinary ? id : FE_UNKNOWN);
         }
         if (text.eos) fe_score_push(trie, &s, FE_END);
     }

@@ -5,19 +5,15 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memchr, memcmp
 
+from fastembed._core.decimal cimport FE_SLACK, fe_get_float
 from fastembed._core.job cimport Job
 from fastembed._core.keys cimport KeyTable, fe_table, fe_table_add, fe_table_find
-from fastembed._core.ngram_trie cimport FE_MOST_ORDER, FE_NO_NODE, Trie, fe_level, fe_prefetch_write
+from fastembed._core.ngram_trie cimport FE_MOST_ORDER, FE_NO_NODE, Trie, fe_level, fe_node, fe_prefetch_write
 
 import numpy as np
 
-cdef extern from "decimal.h" nogil:
-    enum:
-        FE_SLACK
-    const uint8_t *fe_get_float(const uint8_t *start, float *value)
-
 cdef extern from "ngram/trie.h" nogil:
-    void fe_descend(const fe_level *level, const uint32_t *parents, const int32_t *wanted, uint32_t *found, int count)
+    void fe_descend(const fe_level *level, const fe_node *parents, const int32_t *wanted, fe_node *found, int count)
 
 cdef enum:
     BATCH = 128
@@ -81,7 +77,7 @@ cdef class Parsing(Job):
         cdef const uint8_t *end = line + self.spans[chunk, 1]
         cdef const uint8_t *line_end
         cdef int32_t ids[FE_MOST_ORDER][BATCH]
-        cdef uint32_t nodes[BATCH]
+        cdef fe_node nodes[BATCH]
         cdef int64_t first = self.firsts[chunk]
         cdef int i, k, count
         cdef Row *rows
@@ -91,7 +87,7 @@ cdef class Parsing(Job):
                 line_end = <const uint8_t *>memchr(line, b"\n", end - line)
                 if self.parse(line, line_end, rows + i, &ids[0][i]):
                     return -1
-                nodes[i] = FE_NO_NODE if rows[i].word < 0 else <uint32_t>ids[0][i]
+                nodes[i] = FE_NO_NODE if rows[i].word < 0 else <fe_node>ids[0][i]
                 line = line_end + 1
             for k in range(1, self.length - 1):
                 fe_descend(&self.trie.trie.levels[k - 1], nodes, ids[k], nodes, count)

@@ -5,14 +5,10 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcpy
 
+from fastembed._core.decimal cimport FE_NUMBER_BYTES, FE_SLACK, fe_put_float
 from fastembed._core.job cimport Job
 from fastembed._core.keys cimport FE_INTEGER
-from fastembed._core.ngram_trie cimport FE_MOST_ORDER, Trie, fe_level, fe_prefetch
-
-cdef extern from "decimal.h" nogil:
-    enum:
-        FE_NUMBER_BYTES, FE_SLACK
-    uint8_t *fe_put_float(uint8_t *out, float value)
+from fastembed._core.ngram_trie cimport FE_MOST_ORDER, Trie, fe_level, fe_node, fe_prefetch, fe_start
 
 cdef enum:
     LINES = 1 << 13
@@ -27,11 +23,11 @@ ctypedef struct Buffer:
     int64_t size, room
 
 
-cdef uint32_t parent_of(const fe_level *level, uint32_t child) noexcept nogil:
-    cdef uint32_t low = 0, high = level.size, middle
+cdef fe_node parent_of(const fe_level *level, fe_node child) noexcept nogil:
+    cdef fe_node low = 0, high = level.size, middle
     while high - low > 1:
         middle = low + (high - low) // 2
-        if level.starts[middle] <= child:
+        if fe_start(level, middle) <= child:
             low = middle
         else:
             high = middle
@@ -90,7 +86,7 @@ cdef class Formatting(Job):
         cdef int k, last = self.level
         cdef bint inner = last + 1 < self.trie.trie.order
         cdef int64_t node, size, needed, start = self.start + chunk * LINES, end = min(start + LINES, self.end)
-        cdef uint32_t path[FE_MOST_ORDER]
+        cdef fe_node path[FE_MOST_ORDER]
         cdef uint32_t words[FE_MOST_ORDER]
         cdef Buffer *buffer = &self.buffers[chunk]
         cdef int64_t used = 0
@@ -104,10 +100,10 @@ cdef class Formatting(Job):
         for node in range(start, end):
             if last:
                 fe_prefetch(offsets + top.words[min(node + 2 * AHEAD, end - 1)])
-                fe_prefetch(names + offsets[min(<uint32_t>top.words[min(node + AHEAD, end - 1)], levels.size)])
+                fe_prefetch(names + offsets[min(<fe_node>top.words[min(node + AHEAD, end - 1)], levels.size)])
             path[last], needed = node, 2 * FE_NUMBER_BYTES + FE_SLACK
             for k in range(last, -1, -1):
-                while k < last and levels[k].starts[path[k] + 1] <= path[k + 1] and path[k] + 1 < levels[k].size:
+                while k < last and fe_start(levels + k, path[k] + 1) <= path[k + 1] and path[k] + 1 < levels[k].size:
                     path[k] += 1
                 words[k] = <uint32_t>levels[k].words[path[k]] if k else path[0]
                 if words[k] >= levels.size:

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -8,14 +8,27 @@ from fastembed._core.job import Job
 from fastembed._core.ngram_trie import Trie
 
 _Options = tuple[bool, bool, bool, int]
+_Tokenize = str | Callable[[str], Iterable[str]]
 
+LEAST: float
 SCORE: np.dtype[np.void]
 
 def last_value(trie: Trie, ids: list[int]) -> float: ...
 
 class Reader:
     def __init__(self, trie: Trie, tokenizer: Any, folds: bool) -> None: ...
-    def score(self, sentence: str | bytes, bos: bool, eos: bool) -> float: ...
+    def score(self, text: bytes, bos: bool, eos: bool) -> float: ...
+
+class Scorer:
+    tokenize: _Tokenize | None
+    def score(
+        self,
+        sentence: str | Iterable[str | int],
+        bos: bool = True,
+        eos: bool = True,
+        *,
+        tokenize: _Tokenize | None = None,
+    ) -> float: ...
 
 class Scoring(Job):
     def collect(self) -> tuple[NDArray[np.void], NDArray[np.float32]]: ...

@@ -2,14 +2,16 @@
 """Scoring one sentence, or many in parallel. Text is split straight into the model's own ids."""
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.unicode cimport PyUnicode_AsUTF8String
+from cython cimport binding, final
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
 
 from fastembed._core.job cimport Job
 from fastembed._core.keys cimport encode_key, fe_table
-from fastembed._core.ngram_trie cimport FE_MOST_ORDER, Trie, fe_trie
-from fastembed._core.split cimport fe_slice, fe_slice_free, fe_split, fe_splitting
+from fastembed._core.ngram_trie cimport FE_MOST_ORDER, FE_NEVER, Trie, fe_trie
+from fastembed._core.split cimport fe_slice, fe_slice_free, fe_split_closed, fe_splitting
 
 import numpy as np
 
@@ -30,6 +32,7 @@ cdef extern from "ngram/score.h" nogil:
 cdef enum:
     LONGEST_KEPT = 1 << 16
 
+LEAST = FE_NEVER / 2  # a total below this has a factor of 0
 SCORE = np.dtype([("total", "f8"), ("known", "f8"), ("tokens", "i8"), ("unknown", "i8")])
 
 ctypedef struct Piece:
@@ -51,6 +54,7 @@ def last_value(Trie trie not None, list ids not None):
     return values[count - 1]
 
 
+@final
 cdef class Reader:
     """A model with a way to split text: by a `Tokenizer`, or as framed tokens if that is None."""
 
@@ -72,15 +76,14 @@ cdef class Reader:
     def __dealloc__(self):
         fe_slice_free(&self.slice)
 
-    def score(self, sentence, bint bos, bint eos):
-        """The total of one sentence: a str, or framed tokens as bytes."""
-        cdef bytes text = sentence if self.how.in_token == NULL else encode_key(sentence)
+    cpdef double score(self, bytes text, bint bos, bint eos) except? -1:
+        """The total of one sentence, in UTF-8 or as framed tokens."""
         cdef fe_slice *slice = &self.slice
         cdef fe_score score
         cdef int never = 0
         if self.prepare is not None:
             text = self.prepare(text)
-        if fe_split(self.keys, self.how, text, len(text), slice):
+        if fe_split_closed(self.keys, self.how, text, len(text), slice):
             fe_slice_free(slice)
             raise MemoryError
         fe_score_sentences(
@@ -89,6 +92,39 @@ cdef class Reader:
         if len(text) > LONGEST_KEPT:
             fe_slice_free(slice)
         return score.total
+
+
+@binding(False)  # such methods are quicker to call
+cdef class Scorer:
+    """`score` for a model, as a Python method would take longer than a short sentence does.
+
+    A subclass gives `_reader_for(name)`, and `_score_any`, which can take any call.
+    """
+
+    cdef public object tokenize
+    cdef object name
+    cdef Reader reader
+
+    def score(self, sentence, bint bos=True, bint eos=True, *, tokenize=None):
+        """score($self, /, sentence, bos=True, eos=True, *, tokenize=None)
+--
+
+The log10 probability of a text or of tokens: after <s> if `bos`, with </s> if `eos`."""
+        cdef Reader reader = self.reader
+        cdef double total
+        tokenize = self.tokenize if tokenize is None else tokenize
+        if type(sentence) is str and type(tokenize) is str:
+            if tokenize is not self.name:
+                reader = self._reader_for(tokenize)
+                self.reader, self.name = reader, tokenize
+            try:
+                text = PyUnicode_AsUTF8String(sentence)
+            except UnicodeEncodeError:
+                text = encode_key(sentence)
+            total = reader.score(text, bos, eos)
+            if FE_NEVER / 2 < total < -FE_NEVER / 2:
+                return total
+        return self._score_any(sentence, bos, eos, tokenize)
 
 
 cdef class Scoring(Job):
@@ -151,7 +187,7 @@ cdef class TextScoring(Scoring):
         cdef Piece *piece = &self.pieces[chunk]
         cdef fe_slice slice
         memset(&slice, 0, sizeof(slice))
-        cdef int status = fe_split(self.reader.keys, self.reader.how, piece.text, piece.size, &slice)
+        cdef int status = fe_split_closed(self.reader.keys, self.reader.how, piece.text, piece.size, &slice)
         if status == 0:
             status = self.score(piece, fe_sentences(slice.ids, NULL, slice.ends, 0, slice.n_ends, self.bos, self.eos))
         fe_slice_free(&slice)

@@ -10,14 +10,15 @@ UNKNOWN: int
 START: int
 END: int
 MOST_ORDER: int
-MOST_NODES: int
 NEVER: float
+
+Starts = NDArray[np.unsignedinteger]
 
 class Level(NamedTuple):
     words: NDArray[np.int32]
     probabilities: NDArray[np.float32]
     backoffs: NDArray[np.float32]
-    starts: NDArray[np.uint32]
+    starts: Starts
 
 class Trie:
     def __init__(

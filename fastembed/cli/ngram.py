@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from types import SimpleNamespace
 from typing import Any
 
-from fastembed._core.ngram_score import TextScoring
+from fastembed._core.ngram_score import Reader, TextScoring
 from fastembed.cli.inputs import PathAsTyped
 from fastembed.cli.options import Parser, add_options, given_options
 from fastembed.cli.output import add_json_option, show
@@ -25,8 +25,11 @@ from fastembed.text.sources import open_source
 READING: dict[str, Any] = {"field": None, "encoding": "utf-8", "errors": "strict"}
 
 
-class _SavedByName(NgramModel):
+class _Model(NgramModel):
     __doc__ = NgramModel.__doc__
+
+    def reader(self, tokenize: str) -> Reader:
+        return self._reader_for(tokenize)
 
     def save(self, path: Path) -> None:
         if is_arpa(path):
@@ -45,7 +48,7 @@ def train(parser: Parser) -> None:
             check_exportable(getattr(arguments, "smoothing", None))
         train_and_save(arguments)
 
-    declare_trainer(parser, _SavedByName, omit=("prune",))
+    declare_trainer(parser, _Model, omit=("prune",))
     parser.epilog = "A MODEL that ends in .arpa or .arpa.gz is written as an ARPA file."
     parser.add_argument(
         "--prune",
@@ -98,15 +101,15 @@ def _rounds(arguments: argparse.Namespace) -> Iterator[Scores]:
     if not piped and "-" in arguments.sources:
         raise ValueError("standard input (-) cannot be mixed with files")
     if is_arpa(name):
-        model = NgramModel.load_arpa(name, workers=workers)
+        model = _Model.load_arpa(name, workers=workers)
     else:
-        model = NgramModel.load(name, mmap="r")
+        model = _Model.load(name, mmap="r")
     tokenize = scoring.required(arguments.tokenize or model.tokenize)
     source: Any = list(map(PathAsTyped, arguments.sources))
     if piped:  # read1 gives what has arrived, so a line is answered without waiting for more
         source = SimpleNamespace(read=sys.stdin.buffer.read1, name="standard input")  # type: ignore[union-attr]
     pieces = whole_lines(open_source(source, tokenize, **given).pieces)
-    reader = model._readers[str(tokenize)]
+    reader = model.reader(str(tokenize))
     options = Options(True, True, arguments.per_token, workers)
     if piped:
         for piece in pieces:

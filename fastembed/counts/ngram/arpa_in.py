@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 
 from fastembed._core.arpa_in import FAULTS, ROW, Parsing, arrange
 from fastembed._core.keys import KeyTable
-from fastembed._core.ngram_trie import MOST_NODES, MOST_ORDER, Level, Trie
-from fastembed.counts.ngram.estimating import NO_NODES, NO_VALUES, NO_WORDS
+from fastembed._core.ngram_trie import MOST_ORDER, Level, Trie
+from fastembed.counts.ngram.levels import NO_STARTS, NO_VALUES, NO_WORDS
 from fastembed.counts.ngram.lines import whole_lines
 from fastembed.counts.ngram.settings import MARKERS
 from fastembed.storage.paths import Path, name_of
-from fastembed.text.decoding import read_text
-from fastembed.text.tokenizers import to_utf8
+from fastembed.text.decoding import read_utf8
 
 COUNT = re.compile(rb"ngram\s+([0-9]{1,20})\s*=\s*([0-9]{1,20})")
 MISSING_UNKNOWN = -100  # what KenLM gives <unk> if a file lacks it
+MOST_NODES = 2**32 - 3  # of one order, since rows are numbered in 32 bits
 PIECES_PER_WORKER = 8
 CAUSES = {
     "fields": "expected a log10 probability, {n} word(s) and perhaps a backoff",
@@ -60,9 +60,9 @@ def _parts(pieces: Iterator[bytes]) -> Iterator[Part]:
 
 
 def read_arpa(path: Path, encoding: str, errors: str, workers: int) -> Trie:
-    text = read_text(path, encoding, errors)
+    text = read_utf8(path, encoding, errors)
     try:
-        return _Reading(name_of(path), _parts(whole_lines(map(to_utf8, text))), workers).read()
+        return _Reading(name_of(path), _parts(whole_lines(text)), workers).read()
     finally:
         text.close()  # type: ignore[attr-defined]
 
@@ -169,7 +169,7 @@ class _Reading:
         if trie is None:
             return self.markers_first(keys, probabilities, backoffs)
         *lower, last = trie.levels
-        top = Level(words, probabilities, backoffs, NO_NODES)
+        top = Level(words, probabilities, backoffs, NO_STARTS)
         return Trie(keys, [*lower, last._replace(starts=starts), top])
 
     def markers_first(
@@ -187,4 +187,4 @@ class _Reading:
         markers = [keys.add(marker) for marker in (unknown, *ends)]
         order = np.concatenate([markers, np.delete(np.arange(len(keys)), markers)])
         backoffs = np.append(backoffs, np.float32(0))[order] if len(backoffs) else NO_VALUES
-        return Trie(keys.take(order), [Level(NO_WORDS, probabilities[order], backoffs, NO_NODES)])
+        return Trie(keys.take(order), [Level(NO_WORDS, probabilities[order], backoffs, NO_STARTS)])

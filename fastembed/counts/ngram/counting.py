@@ -1,105 +1,113 @@
-"""Counting the n-grams of a corpus into a trie, an order at a time."""
+"""From a corpus to the counts of each shard and hub."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastembed._core.keys import KeyTable
-from fastembed._core.ngram_count import Bracketing, Extension, Linking
-from fastembed._core.ngram_trie import END, MOST_NODES, UNKNOWN
+from fastembed._core.ngram_routes import Dealing, Text
+from fastembed._core.ngram_shards import (
+    COUNTS_SHELF,
+    HubCounting,
+    ShardCounting,
+    Shards,
+    WordCounting,
+)
+from fastembed._core.ngram_trie import UNKNOWN
+from fastembed.counts.ngram.room import Room
+from fastembed.counts.ngram.routing import Plan
 from fastembed.counts.ngram.settings import MARKERS
+from fastembed.runtime.progress import Progress
 from fastembed.text.corpus import Corpus
 
-Nodes = NDArray[np.uint32]
-
-CHUNK = 1 << 16
-NO_BARRIER = -1
-
-
-@dataclass
-class Order:
-    """The distinct n-grams of one length, in the order of the trie."""
-
-    parents: Nodes
-    """Where the n-grams of each context begin."""
-    words: NDArray[np.int32]
-    bounds: Nodes
-    """N-gram i occurs bounds[i + 1] - bounds[i] times."""
-    probabilities: NDArray[np.float32]
-    """Comes holding those of each n-gram's suffix, and must be left holding its own."""
-    preceded: Nodes | None = None
-    """By how many distinct words, or how often if it starts a sentence. None at the top order."""
+SMALLEST_PART = 1 << 16
+PARTS_PER_WORKER = 8
+MOST_ROUNDS = 16
+SEARCHED = 1 << 22  # tokens at once, for one that must be named
 
 
-def cuts_of(bounds: NDArray[np.integer], size: int = CHUNK) -> NDArray[np.int64]:
-    """Cuts the groups between `bounds` into runs of about `size` items."""
-    marks = np.arange(size, int(bounds[-1]), size).astype(bounds.dtype)
-    cuts = np.unique(np.concatenate([[0], np.searchsorted(bounds, marks), [len(bounds) - 1]]))
-    # A job of one chunk cannot be stopped, so a long one gets an empty second.
-    return np.append(cuts, cuts[-1]) if len(cuts) == 2 and bounds[-1] > 16 * CHUNK else cuts
+class Words(NamedTuple):
+    keys: KeyTable
+    """The markers, and the words that are not pruned."""
+    size: int
+    """With the pruned words, which are numbered last."""
+    text: Text
 
 
-def bracketed(corpus: Corpus, workers: int) -> tuple[KeyTable, NDArray[np.int32]]:
-    """The model's keys, and the corpus in their ids with markers around each sentence."""
+class Round(NamedTuple):
+    """Some shards, whose records are dropped together once they are counted."""
+
+    routes: range
+    records: list[NDArray[np.int32]]
+
+
+def words_of(corpus: Corpus, threshold: int) -> Words:
     table, ids, offsets = corpus.encoded
     if not corpus.n_tokens:
         raise ValueError("the corpus has no words")
-    if corpus.n_tokens + 2 * len(corpus) > MOST_NODES:
-        raise ValueError(f"an n-gram model takes at most {MOST_NODES:,} words and sentence markers")
     ordinary = corpus.counts > 0
     for marker in MARKERS:
         if (id_ := table.find(marker)) >= 0 and ordinary[id_]:
             ordinary[id_] = False
             if marker != MARKERS[UNKNOWN]:
-                document = np.searchsorted(offsets, np.argmax(ids == id_), "right")
                 raise ValueError(
-                    f"sentence {document:,} of the corpus holds {marker}, which n-gram models "
-                    "reserve and add themselves: remove it from the text"
+                    f"sentence {np.searchsorted(offsets, _first(ids, id_), 'right'):,} of the "
+                    f"corpus holds {marker}, which n-gram models reserve and add themselves: "
+                    "remove it from the text"
                 )
-    rows = np.where(ordinary, np.cumsum(ordinary) + len(MARKERS) - 1, UNKNOWN).astype(np.int32)
-    job = Bracketing(ids, offsets, rows, workers)
-    job.run()
-    return table.take(np.flatnonzero(ordinary), after=KeyTable(MARKERS)), job.text
+    kept = np.flatnonzero(ordinary & (corpus.counts > threshold))
+    if not len(kept):
+        raise ValueError(f"prune leaves no word: none occurs over {threshold} times")
+    numbered = np.append(kept, np.flatnonzero(ordinary & (corpus.counts <= threshold)))
+    rows, size = np.full(len(table), UNKNOWN, np.int32), len(MARKERS) + len(numbered)
+    rows[numbered] = np.arange(len(MARKERS), size, dtype=np.int32)
+    return Words(table.take(kept, after=KeyTable(MARKERS)), size, Text(ids, offsets, rows))
 
 
-def count_orders(text: NDArray[np.int32], words: int, order: int, workers: int) -> Iterator[Order]:
-    """Unigrams first. What is no longer needed is dropped at once, to keep the peak low."""
-    parts = min(workers, 1 + len(text) // max(4 * words, CHUNK))
-    part = -(-len(text) // parts)
-    places, bounds = _places_by_word(text, words, part, workers)
-    firsts, suffixes = np.arange(words + 1, dtype=np.uint32), np.zeros(words, np.uint32)
-    parents, last_words = np.array([0, words], np.uint32), np.arange(words, dtype=np.int32)
-    current = Order(parents, last_words, bounds, np.empty(words, np.float32))
-    for length in range(2, order + 1):
-        job = Extension(text, places, bounds, cuts_of(bounds, part), words, END, workers)
-        current.preceded = job.tally()
-        yield current
-        current.preceded = None
-        if length == order:
-            del text, places
-        places, bounds, new_suffixes, new_firsts, _ = job.deal(placing=length < order)
-        del job
-        above = firsts, suffixes, current.words, current.probabilities
-        below = new_firsts, new_suffixes
-        linking = Linking(above, below, current.parents, cuts_of(new_firsts), workers)
-        linking.run()
-        parents, last_words, probabilities = linking.result
-        current = Order(parents, last_words, bounds, probabilities)
-        firsts, suffixes = below
-        del linking, above, below, new_suffixes
-    del suffixes
-    yield current
+def _first(ids: NDArray[np.int32], wanted: int) -> int:
+    start = next(i for i in range(0, len(ids), SEARCHED) if wanted in ids[i : i + SEARCHED])
+    return start + int(np.argmax(ids[start : start + SEARCHED] == wanted))
 
 
-def _places_by_word(
-    text: NDArray[np.int32], words: int, part: int, workers: int
-) -> tuple[Nodes, Nodes]:
-    """The unigrams are the extension of the empty n-gram, which is at every place."""
-    everywhere = np.arange(2, len(text) + 1, dtype=np.uint32)
-    bounds = np.append(np.arange(0, len(everywhere), part), len(everywhere)).astype(np.uint32)
-    job = Extension(text, everywhere, bounds, cuts_of(bounds, part), words, NO_BARRIER, workers)
-    job.tally()
-    places, *_, word_bounds = job.deal(placing=True)
-    return places, word_bounds
+def parts_of(size: int, workers: int) -> int:
+    """Few, since each part has a cursor for every route."""
+    return min(1 + size // SMALLEST_PART, PARTS_PER_WORKER * workers)
+
+
+def cuts_of(size: int, parts: int, by_word: bool) -> NDArray[np.int64]:
+    """The first words take most work, as frequent words appear early in a text."""
+    return (size * np.linspace(0, 1, parts + 1) ** (4 if by_word else 1)).astype(np.int64)
+
+
+def deal(text: Text, plan: Plan, room: Room, workers: int, progress: Progress) -> list[Round]:
+    """Takes `progress` from 0 to 20."""
+    job = Dealing(text, plan.routes, parts_of(text.places, workers), workers)
+    sizes, order = job.measure(progress.part(0, 5)), plan.routes.order
+    count = min(1 + len(plan.shards) // (16 * plan.shard_workers), MOST_ROUNDS)
+    cuts = np.linspace(plan.shards.start, plan.shards.stop, count + 1).astype(int).tolist()
+    rounds = []
+    for first, end in pairwise(cuts):
+        ends = np.cumsum(sizes[first:end]).tolist()
+        records = room.array(ends[-1] * order, np.int32).reshape(-1, order)
+        rounds.append(Round(range(first, end), [records[a:b] for a, b in pairwise([0, *ends])]))
+    of_hubs = [np.empty((0, order), np.int32)] * plan.shards.start
+    job.deal(of_hubs + [shard for _, held in rounds for shard in held], progress.part(5, 15))
+    return rounds
+
+
+def count_shards(shards: Shards, plan: Plan, rounds: list[Round], progress: Progress) -> None:
+    """Empties `rounds`. Takes `progress` from 20 to 65."""
+    share = 45 / len(rounds)
+    for number in range(len(rounds)):
+        routes, records = rounds.pop(0)
+        report = progress.part(20 + number * share, share)
+        ShardCounting(records, shards, plan.above, routes, plan.shard_workers).run(report)
+
+
+def count_hubs(shards: Shards, plan: Plan, words: int, workers: int) -> None:
+    for hubs in reversed(plan.generations[1:]):
+        HubCounting(shards, plan.above, hubs, plan.hub_workers).run()
+    WordCounting(shards, cuts_of(words, parts_of(8 * words, workers), True), workers).count()
+    shards.shelves[COUNTS_SHELF].clear()

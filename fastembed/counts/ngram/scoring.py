@@ -2,25 +2,30 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastembed._core.frame import Frames
-from fastembed._core.ngram_score import SCORE, CorpusScoring, Reader, TextScoring
-from fastembed._core.ngram_trie import NEVER, Trie
-from fastembed.counts.ngram.counting import cuts_of
+from fastembed._core.ngram_score import LEAST, SCORE, CorpusScoring, Reader, TextScoring
+from fastembed._core.ngram_trie import Trie
 from fastembed.text import documents
 from fastembed.text.corpus import Corpus
-from fastembed.text.sources import documents_in
-from fastembed.text.tokenizers import TOKENIZERS, FoldingTokenizer, Tokenize, check_tokenize
+from fastembed.text.sources import first_document
+from fastembed.text.tokenizers import (
+    TOKENIZERS,
+    FoldingTokenizer,
+    Tokenize,
+    check_tokenize,
+    to_utf8,
+)
 
 Sentences = Corpus | os.PathLike[str] | Iterable[Any]
 
-LEAST = NEVER / 2  # a total below this has a factor of 0
 PIECES_PER_WORKER = 4
+CHUNK = 1 << 16  # tokens of a Corpus
 
 
 class Options(NamedTuple):
@@ -65,7 +70,19 @@ def required(tokenize: Tokenize | None) -> Tokenize:
     return tokenize
 
 
-def framed(sentence: Any, tokenize: Tokenize | None) -> bytes:
+def score_one(
+    readers: Readers, sentence: Any, bos: bool, eos: bool, tokenize: Tokenize | None
+) -> float:
+    if isinstance(sentence, str) and isinstance(tokenize, str):
+        total = readers[tokenize].score(to_utf8(sentence), bos, eos)
+    else:
+        total = readers[None].score(_framed(sentence, tokenize), bos, eos)
+    if not LEAST < total < -LEAST:
+        raise unsound(total, "the sentence")
+    return total
+
+
+def _framed(sentence: Any, tokenize: Tokenize | None) -> bytes:
     """One sentence that is tokens, or that a function splits."""
     if isinstance(sentence, str):
         (sentence,) = documents.tokenized([sentence], required(tokenize))  # type: ignore[arg-type]
@@ -107,7 +124,9 @@ def _score_corpus(
             "whitespace: give the same tokenize= to both"
         )
     _, ids, offsets = corpus.encoded
-    job = CorpusScoring(trie, ids, offsets, corpus.rows_in(trie.keys), cuts_of(offsets), options)
+    marks = np.searchsorted(offsets, np.arange(CHUNK, len(ids), CHUNK))
+    cuts = np.concatenate([[0], marks, [len(corpus)]])
+    job = CorpusScoring(trie, ids, offsets, corpus.rows_in(trie.keys), cuts, options)
     job.run()
     return Scores(*job.collect())
 
@@ -116,13 +135,8 @@ def pieces_of(sentences: Any, tokenize: Tokenize | None) -> tuple[str | None, It
     """Texts or token lists as pieces of whole sentences, and the name of their reader."""
     if isinstance(sentences, np.ndarray) and sentences.ndim == 2 and sentences.dtype.kind in "iu":
         return None, documents.row_pieces(sentences)
-    items, start = documents_in(sentences), []
-    for item in items:
-        start.append(item)
-        if not documents.is_missing(item):
-            break
-    items = chain(start, items)
-    if not (start and isinstance(start[-1], str)):
+    first, items = first_document(sentences)
+    if not isinstance(first, str):
         return None, documents.token_pieces(items)
     tokenize, texts = required(tokenize), documents.texts_of(items)
     if isinstance(tokenize, str):

@@ -6,6 +6,7 @@ from typing import Self
 
 from fastembed._core.ngram_trie import MOST_ORDER
 from fastembed.runtime.checks import one_of, real, whole
+from fastembed.runtime.resources import checked_memory
 
 SMOOTHINGS = ("kneser-ney", "mle", "add-k")
 MARKERS = ("<unk>", "<s>", "</s>")  # the first three keys of every model
@@ -19,17 +20,24 @@ class Settings:
     """A threshold for each order."""
     k: float
     """What is added to each count; 0 except under add-k."""
+    max_memory: int | None
 
     @classmethod
     def checked(
-        cls, order: int, smoothing: str, prune: int | Iterable[int] | None, k: float | None
+        cls,
+        order: int,
+        smoothing: str,
+        prune: int | Iterable[int] | None,
+        k: float | None,
+        max_memory: float | None,
     ) -> Self:
         order = whole("order", order, 1, MOST_ORDER)
         if one_of("smoothing", smoothing, SMOOTHINGS) == "add-k":
             k = 1.0 if k is None else real("k", k, 1e-12, 1e12)
         elif k is not None:
             raise ValueError(f"k applies only to smoothing='add-k', not {smoothing!r}")
-        return cls(order, smoothing, _thresholds(0 if prune is None else prune, order), k or 0.0)
+        thresholds = _thresholds(0 if prune is None else prune, order)
+        return cls(order, smoothing, thresholds, k or 0.0, checked_memory("max_memory", max_memory))
 
 
 def _thresholds(prune: int | Iterable[int], order: int) -> tuple[int, ...]:

@@ -1,10 +1,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fastembed._core.job import Job
 from fastembed._core.keys import KeyTable
-from fastembed._core.sweep import Sweep
 
-class Formatter(Sweep):
+class Formatter(Job):
     not_finite: bool
     def __init__(
         self,

@@ -4,8 +4,8 @@ from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memcpy
 
 from fastembed._core.decimal cimport FE_NUMBER_BYTES, FE_SLACK, fe_put_float
+from fastembed._core.job cimport Job
 from fastembed._core.keys cimport FE_INTEGER, KeyTable, fe_key, fe_key_size
-from fastembed._core.sweep cimport Sweep
 
 import numpy as np
 
@@ -13,7 +13,7 @@ cdef enum:
     CHUNK_NUMBERS = 1 << 15
 
 
-cdef class Formatter(Sweep):
+cdef class Formatter(Job):
     """Each row is the prefix and the key, if there are keys, then the numbers and a newline."""
 
     cdef const float[:, :] vectors
@@ -34,9 +34,9 @@ cdef class Formatter(Sweep):
         self.separator, self.binary, self.buffer = separator[0], binary, np.empty(0, np.uint8)
 
     def load(self, const int64_t[::1] rows not None, int workers):
-        """Choose what `sweep` formats. The pieces of the last sweep are then no longer valid."""
+        """Choose what `run` formats. The pieces of the last run are then no longer valid."""
         cdef int64_t chunk, i, room = 0, size = self.vectors.shape[1]
-        Sweep.__init__(self, 1 + rows.shape[0] * size // CHUNK_NUMBERS, workers)
+        Job.__init__(self, 1 + rows.shape[0] * size // CHUNK_NUMBERS, workers, brief=True)
         self.rows, self.starts, self.ends = rows, np.empty(self.chunks, np.int64), np.empty(self.chunks, np.int64)
         for chunk in range(self.chunks):
             self.starts[chunk] = self.ends[chunk] = room
@@ -55,7 +55,7 @@ cdef class Formatter(Sweep):
     cdef int64_t first(self, int64_t chunk) noexcept nogil:
         return self.rows.shape[0] * chunk // self.chunks
 
-    cdef void part(self, int64_t chunk, int thread) noexcept nogil:
+    cdef int work(self, int64_t chunk, int thread) noexcept nogil:
         cdef uint8_t *p = &self.text[self.starts[chunk]]
         cdef const float *vector
         cdef int64_t i, k, size = self.vectors.shape[1]
@@ -67,7 +67,7 @@ cdef class Formatter(Sweep):
                 flawed |= vector[k] - vector[k] != 0
             if flawed:
                 self.not_finite = True
-                return
+                return 0
             if self.keys is not None:
                 p = self.put_key(p, self.rows[i])
             if self.binary:
@@ -80,6 +80,7 @@ cdef class Formatter(Sweep):
                     p += 1
             (p - 1)[0] = 10
         self.ends[chunk] = p - &self.text[0]
+        return 0
 
     cdef uint8_t *put_key(self, uint8_t *p, int64_t row) noexcept nogil:
         cdef const uint8_t *key = fe_key(&self.keys.table, row)

@@ -2,16 +2,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastembed._core.job import Job
-from fastembed._core.sweep import Sweep
 
-class Scan(Sweep):
+class Scan(Job):
     def __init__(
         self, rows: NDArray[np.float32], query: NDArray[np.float32], workers: int
     ) -> None: ...
     @property
     def result(self) -> NDArray[np.float32]: ...
 
-class Search(Sweep):
+class Search(Job):
     def __init__(
         self,
         queries: NDArray[np.float32],

@@ -7,7 +7,6 @@ from libc.string cimport memset
 
 from fastembed._core.cpu cimport chosen_isa
 from fastembed._core.job cimport Job
-from fastembed._core.sweep cimport Sweep
 
 import numpy as np
 
@@ -38,7 +37,7 @@ cdef enum:
     FEW_QUERIES = 6  # up to so many, a scan each beats a panel
 
 
-cdef class Scan(Sweep):
+cdef class Scan(Job):
     """Each row's dot product with `query` and with itself. Rows may have gaps between them."""
 
     cdef const float[:, :] rows
@@ -49,15 +48,16 @@ cdef class Scan(Sweep):
 
     def __init__(self, const float[:, :] rows not None, const float[::1] query not None, int workers):
         assert rows.shape[1] == query.shape[0] and (rows.strides[1] == 4 or rows.shape[1] <= 1 or not rows.shape[0])
-        Sweep.__init__(self, 1 + rows.shape[0] * rows.shape[1] // CHUNK_FLOATS, workers)
+        Job.__init__(self, 1 + rows.shape[0] * rows.shape[1] // CHUNK_FLOATS, workers, brief=True)
         self.rows, self.query, self.isa = rows, query, chosen_isa()
         self.sums = self.result = np.empty((2, rows.shape[0]), np.float32)
 
-    cdef void part(self, int64_t chunk, int thread) noexcept nogil:
+    cdef int work(self, int64_t chunk, int thread) noexcept nogil:
         cdef int64_t first = self.rows.shape[0] * chunk // self.chunks
         cdef int64_t end = self.rows.shape[0] * (chunk + 1) // self.chunks
         fe_scan_rows(self.isa, &self.rows[first, 0], end - first, self.rows.strides[0] // 4,
                      self.query.shape[0], &self.query[0], &self.sums[0, first], &self.sums[1, first])
+        return 0
 
 
 cdef object panels_of(queries):
@@ -71,7 +71,7 @@ cdef object panels_of(queries):
     return panels
 
 
-cdef class Search(Sweep):
+cdef class Search(Job):
     """Each thread keeps a heap for each query, over its share of the items.
 
     With `chosen`, whose values are trusted, item i is row chosen[i].
@@ -95,14 +95,15 @@ cdef class Search(Sweep):
         if len(queries) > FEW_QUERIES:
             self.panels = panels_of(queries)
         cdef int64_t effort = self.n * rows.shape[1] * (1 + len(queries) // 32)
-        Sweep.__init__(self, min(1 + effort // CHUNK_FLOATS, 1 + self.n // BLOCK), min(workers, self.n // topn))
-        self.best = self.heaps = np.zeros((self.hands, len(queries), topn), np.uint64)
+        Job.__init__(self, min(1 + effort // CHUNK_FLOATS, 1 + self.n // BLOCK), min(workers, self.n // topn), brief=True)
+        self.best = self.heaps = np.zeros((self.threads, len(queries), topn), np.uint64)
 
-    cdef void part(self, int64_t chunk, int thread) noexcept nogil:
+    cdef int work(self, int64_t chunk, int thread) noexcept nogil:
         cdef int64_t first = self.n * chunk // self.chunks, end = self.n * (chunk + 1) // self.chunks
         while first < end:
             self.search(first, min(<int64_t>BLOCK, end - first), thread)
             first += BLOCK
+        return 0
 
     cdef void scan(self, const fe_items *items, int64_t q, float *dots, float *squares) noexcept nogil:
         cdef int i, run = items.n if self.chosen is None else 1

@@ -4,14 +4,14 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fastembed._core.job import Job
 from fastembed._core.keys import KeyTable
-from fastembed._core.sweep import Sweep
 
 _T = TypeVar("_T")
 
 SLACK: int
 
-class Parser(Sweep):
+class Parser(Job):
     count: int
     used: int
     lines: int

@@ -4,8 +4,8 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memchr, memcpy
 
 from fastembed._core.decimal cimport FE_SLACK, fe_get_float
+from fastembed._core.job cimport Job
 from fastembed._core.keys cimport KeyTable, fe_table, fe_table_add
-from fastembed._core.sweep cimport Sweep
 
 import numpy as np
 
@@ -34,7 +34,7 @@ cdef inline const uint8_t *past_field(const uint8_t *p) noexcept nogil:
     return p
 
 
-cdef class Parser(Sweep):
+cdef class Parser(Job):
     """Finds up to `most` whole rows in block[:filled], which SLACK more bytes must follow.
 
     A row of text ends in a newline. `spans` has the start of each row, the end of its key, its own
@@ -60,7 +60,7 @@ cdef class Parser(Sweep):
             self.find_entries(filled)
         else:
             self.find_lines(filled)
-        Sweep.__init__(self, 1 + self.used // CHUNK_BYTES, workers)
+        Job.__init__(self, 1 + self.used // CHUNK_BYTES, workers, brief=True)
 
     cdef void find_lines(self, int64_t filled) noexcept:
         cdef const uint8_t *text = &self.block[0]
@@ -96,18 +96,19 @@ cdef class Parser(Sweep):
         self.flaws = flaws = np.zeros(self.count, np.uint8)
         self.vectors = vectors
         try:
-            result = self.sweep(meanwhile)
+            result = self.run(meanwhile=meanwhile)
         finally:
             self.vectors = None  # so that the array may be resized
         return np.flatnonzero(flaws), result
 
-    cdef void part(self, int64_t chunk, int thread) noexcept nogil:
+    cdef int work(self, int64_t chunk, int thread) noexcept nogil:
         cdef int64_t row
         cdef int64_t *span
         for row in range(self.count * chunk // self.chunks, self.count * (chunk + 1) // self.chunks):
             span = &self.places[row, 0]
             if not (self.copy(span, &self.vectors[row, 0]) if self.binary else self.read(span, &self.vectors[row, 0])):
                 self.flaws[row] = True
+        return 0
 
     cdef bint copy(self, const int64_t *span, float *vector) noexcept nogil:
         cdef const uint8_t *source = &self.block[span[KEY_END] + 1]

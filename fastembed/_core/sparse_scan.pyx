@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t
 
-from fastembed._core.sweep cimport Sweep
+from fastembed._core.job cimport Job
 
 import numpy as np
 
@@ -10,7 +10,7 @@ cdef enum:
     CHUNK_VALUES = 1 << 15
 
 
-cdef class SparseScan(Sweep):
+cdef class SparseScan(Job):
     """Each row's dot product with `query` and with itself, for a CSR matrix with trusted indices."""
 
     cdef const int64_t[::1] starts
@@ -21,14 +21,14 @@ cdef class SparseScan(Sweep):
 
     def __init__(self, matrix, const float[::1] query not None, int workers):
         assert matrix.shape[1] == query.shape[0]
-        Sweep.__init__(self, 1 + len(matrix.data) // CHUNK_VALUES, workers)
+        Job.__init__(self, 1 + len(matrix.data) // CHUNK_VALUES, workers, brief=True)
         self.starts = np.ascontiguousarray(matrix.indptr, np.int64)
         self.columns = np.ascontiguousarray(matrix.indices, np.int32)
         self.values, self.query = np.ascontiguousarray(matrix.data, np.float32), query
-        self.cells = np.zeros((self.hands, query.shape[0]), np.float32)
+        self.cells = np.zeros((self.threads, query.shape[0]), np.float32)
         self.sums = self.result = np.empty((2, matrix.shape[0]), np.float32)
 
-    cdef void part(self, int64_t chunk, int thread) noexcept nogil:
+    cdef int work(self, int64_t chunk, int thread) noexcept nogil:
         cdef const int32_t *columns = &self.columns[0]
         cdef const float *values = &self.values[0]
         cdef const float *query = &self.query[0]
@@ -44,3 +44,4 @@ cdef class SparseScan(Sweep):
                 square += cells[columns[i]] * cells[columns[i]]
                 cells[columns[i]] = 0
             self.sums[0, row], self.sums[1, row] = <float>dot, <float>square
+        return 0

@@ -41,7 +41,7 @@ def write_rows(
     for start in range(0, len(order), step):
         jobs.reverse()
         jobs[0].load(order[start : start + step], usable_cores())
-        jobs[0].sweep(partial(_write, stream, pieces))
+        jobs[0].run(meanwhile=partial(_write, stream, pieces))
         if jobs[0].not_finite:
             raise ValueError("vectors hold NaN or infinity, and were not written")
         pieces = jobs[0].pieces()

@@ -90,7 +90,7 @@ def _searcher(
         job = Search(
             np.ascontiguousarray(units if cosine else rows), items, chosen, cosine, topn, threads
         )
-        job.sweep()
+        job.run()
         if job.not_finite:
             raise ValueError(NOT_FINITE)
         return job.heaps
@@ -156,7 +156,7 @@ def lengths(items: Floats) -> Floats:
 def _scan(query: Floats, items: Any, workers: int | None = None) -> Floats:
     kind = SparseScan if _is_sparse(items) else Scan
     scan = kind(items, np.ascontiguousarray(query), worker_count(workers))
-    scan.sweep()
+    scan.run()
     return finite(scan.result)
 
 

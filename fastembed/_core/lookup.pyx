@@ -1,56 +1,74 @@
+# cython: binding=False, always_allow_keywords=False
 """From keys to rows and vectors, for calls so short that Python's own work would be most of them."""
 
-from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
-from libc.float cimport FLT_MAX
-from libc.math cimport fabs, sqrt
-from libc.stdint cimport int64_t
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
+from libc.math cimport fabs
+from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memcpy
 
+from fastembed._core.job cimport Job
 from fastembed._core.keys cimport KeyTable, encode_key, fe_table_find
 
 import numpy as np
 
 cdef extern from "dot.h" nogil:
     double fe_dot(const float *a, const float *b, int64_t size)
+    double fe_length(const float *vector, int64_t size)
+    void fe_to_unit(const float *vector, int64_t size, double length, float *out)
+
+cdef extern from "Python.h":
+    Py_ssize_t Py_REFCNT(PyObject *value)
+    const char *PyUnicode_AsUTF8AndSize(object text, Py_ssize_t *size)
+    void PyErr_Clear()
+    # Under the stable ABI, Cython's own calls would build a tuple.
+    object call "PyObject_CallFunctionObjArgs"(object function, object first, object second, void *end)
 
 NOT_FINITE = "a vector holds NaN or infinity, or is too long for float32"
 
 cdef object empty = np.empty, ndarray = np.ndarray, FLOAT32 = np.dtype(np.float32)
+cdef object set_flags = np.ndarray.setflags
 cdef tuple INTEGERS = (int, np.integer)
 
+cdef enum:
+    CHUNK_FLOATS = 1 << 17
 
 cdef struct Rows:
     float *data
-    Py_ssize_t count, size
+    Py_ssize_t count, size, stride
 
 
 cdef Rows rows_of(array) except *:
-    """A float32 vector or matrix, which the caller must keep alive."""
+    """A float32 vector or matrix, which the caller must keep alive. Rows may have gaps between them."""
     cdef Py_buffer view
     cdef Rows rows
-    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
+    PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
     cdef bint sound = view.itemsize == 4 and 1 <= view.ndim <= 2
     if sound:
-        rows = Rows(<float *>view.buf, view.shape[0] if view.ndim == 2 else 1, view.shape[view.ndim - 1])
+        rows.data, rows.size, rows.stride = <float *>view.buf, view.shape[view.ndim - 1], view.strides[0] // 4
+        rows.count = view.shape[0] if view.ndim == 2 else 1
+        sound = view.strides[view.ndim - 1] == 4 or rows.size <= 1 or not rows.count
     PyBuffer_Release(&view)
     if not sound:
         raise ValueError("vectors must be rows of float32")
     return rows
 
 
+cdef inline bint is_array(value) noexcept:
+    return PyObject_TypeCheck(value, <PyTypeObject *>ndarray)
+
+
 cdef double length_of(const float *vector, Py_ssize_t size) except -1:
-    cdef double square = fe_dot(vector, vector, size)
-    if not square <= FLT_MAX:
+    cdef double length = fe_length(vector, size)
+    if length < 0:
         raise ValueError(NOT_FINITE)
-    return sqrt(square)
+    return length
 
 
 cdef int copy(const float *vector, Py_ssize_t size, bint to_unit, float *out) except -1:
-    cdef double length = length_of(vector, size), scale = 1 / length if length else 1
-    cdef Py_ssize_t k
+    cdef double length = length_of(vector, size)
     if to_unit:
-        for k in range(size):
-            out[k] = <float>(vector[k] * scale)
+        fe_to_unit(vector, size, length, out)
     else:
         memcpy(out, vector, 4 * size)
     return 0
@@ -68,18 +86,27 @@ cdef class Finder:
     cdef Py_ssize_t exactly(self, key) except? -2:
         if self._table is None:
             return self._rows.get(key, -1)
+        cdef Py_ssize_t size
+        cdef const char *utf8
+        if isinstance(key, str):  # which most often has its bytes at hand
+            utf8 = PyUnicode_AsUTF8AndSize(key, &size)
+            if utf8 != NULL:
+                return fe_table_find(self._table.indexed(), <const uint8_t *>utf8, size)
+            PyErr_Clear()
         cdef bytes text = encode_key(key)
         return -1 if text is None else fe_table_find(self._table.indexed(), text, len(text))
 
     cdef Py_ssize_t row_of(self, key) except -2:
-        cdef Py_ssize_t row = self.exactly(key)
-        if row >= 0:
-            return row
-        if isinstance(key, str) or not isinstance(key, INTEGERS) or not 0 <= key < self.size():
-            return -1
+        if isinstance(key, str) or not isinstance(key, INTEGERS):
+            return max(-1, self.exactly(key))
         if self._has_integers is None:
             self._has_integers = self._any_integers()
-        return -1 if self._has_integers or not isinstance(self.key_at(key), str) else key
+        if self._has_integers:
+            return max(-1, self.exactly(key))
+        cdef Py_ssize_t row = -1 if self._table is not None else self.exactly(key)
+        if row < 0 and 0 <= key < self.size() and (self._table is not None or isinstance(self._keys[key], str)):
+            return key
+        return max(-1, row)
 
     cdef object key_at(self, Py_ssize_t row):
         if not 0 <= row < self.size():
@@ -100,17 +127,65 @@ cdef class Finder:
             raise self.error_for(key)
         return row
 
+    def neighbours(self, const int64_t[:, ::1] rows not None, const float[:, ::1] scores not None, named, Py_ssize_t topn):
+        """For each query, up to `topn` (key, score) pairs, without the rows that it `named`."""
+        assert rows.shape[0] == scores.shape[0] and rows.shape[1] == scores.shape[1]
+        cdef list results = [], pairs
+        cdef Py_ssize_t q, i
+        for q in range(rows.shape[0]):
+            pairs, left_out = [], named[q]
+            for i in range(rows.shape[1]):
+                if len(pairs) < topn and rows[q, i] not in left_out:
+                    pairs.append((self.key_at(rows[q, i]), scores[q, i]))
+            results.append(pairs)
+        return results
+
 
 cdef class Lookup:
     """The quick part of `Contents`. A *term* is a key, or a vector that is taken as it is."""
 
     cdef public Finder index
-    cdef public object array
+    cdef object held
     cdef public bint diverged, infers
+    cdef public object sketch
+    cdef public Py_ssize_t searches
+
+    @property
+    def array(self):
+        """Whoever takes it may write to it, so the sketch is dropped."""
+        self.sketch, self.searches = None, 0
+        return self.held
+
+    @array.setter
+    def array(self, array):
+        self.sketch, self.searches, self.held = None, 0, array
+
+    @property
+    def size(self):
+        return rows_of(self.held).size
+
+    def borrow(self):
+        """`matrix()`, for a caller that neither writes to it nor keeps it. The sketch stays."""
+        cdef Rows rows
+        return self.trusted(&rows)
+
+    def keep(self, sketch):
+        """Keeps a sketch if the array's memory can be reached only through `array`, and says so."""
+        cdef PyObject *owner = <PyObject *>self.held
+        while Py_REFCNT(owner) == 1 and is_array(<object>owner):
+            base = (<object>owner).base
+            if base is None and not (<object>owner).flags.owndata:
+                return False
+            owner = <PyObject *>base
+            base = None
+        is_private = owner == <PyObject *>None or (Py_REFCNT(owner) == 1 and type(<object>owner) in (bytes, bytearray))
+        if is_private and self.held.flags.c_contiguous:
+            self.sketch = sketch
+        return self.sketch is sketch
 
     cdef object trusted(self, Rows *rows):
         """The matrix, which must be kept alive while `rows` is used."""
-        array = self.array
+        array = self.held
         rows[0] = rows_of(array)
         if self.diverged or rows.count != self.index.size():
             array = self.matrix()
@@ -119,13 +194,13 @@ cdef class Lookup:
 
     cdef object locate(self, Rows rows, term, Py_ssize_t *row, const float **vector):
         """Sets a term's row, or -1, and its vector. What is returned must be kept alive."""
-        row[0] = -1 if isinstance(term, ndarray) else self.index.row_of(term)
+        row[0] = -1 if is_array(term) else self.index.row_of(term)
         if row[0] >= rows.count:
             raise ValueError(f"key_to_index gives {term!r} the row {row[0]}, and there are {rows.count}")
         if row[0] >= 0:
-            vector[0] = rows.data + row[0] * rows.size
+            vector[0] = rows.data + row[0] * rows.stride
             return None
-        made = np.asarray(term, FLOAT32, "C") if isinstance(term, ndarray) else self.infer(term)
+        made = np.asarray(term, FLOAT32, "C") if is_array(term) else self.infer(term)
         if made.shape != (rows.size,):
             raise ValueError(f"expected a vector of {rows.size} numbers, not shape {made.shape}")
         vector[0] = rows_of(made).data
@@ -138,16 +213,24 @@ cdef class Lookup:
         """Whether the key has a vector, of its own or inferred."""
         return self.has(key)
 
+    def get(self, keys):
+        """The vector of a key, or a matrix for a list of keys."""
+        is_one = isinstance(keys, str) or isinstance(keys, INTEGERS)
+        return self.one(keys, False) if is_one else self.stack(keys, False)[0]
+
     def vector(self, key, bint norm):
+        return self.one(key, norm)
+
+    cdef object one(self, key, bint norm):
         """A read-only copy, at length 1 if `norm`."""
         cdef Rows rows
         cdef Py_ssize_t row
         cdef const float *vector
         matrix = self.trusted(&rows)
         made = self.locate(rows, key, &row, &vector)
-        result = empty(rows.size, FLOAT32)
+        result = call(empty, rows.size, FLOAT32, NULL)
         copy(vector, rows.size, norm, rows_of(result).data)
-        result.setflags(False)
+        call(set_flags, result, False, NULL)
         return result
 
     def stack(self, terms, bint norm):
@@ -161,7 +244,7 @@ cdef class Lookup:
         cdef float *out = rows_of(result).data
         for term in listed:
             made = self.locate(rows, term, &row, &vector)
-            copy(vector, rows.size, norm and not isinstance(term, ndarray), out)
+            copy(vector, rows.size, norm and not is_array(term), out)
             out += rows.size
             found.append(row)
         return result, found
@@ -178,18 +261,18 @@ cdef class Lookup:
         cdef double *sums = <double *><char *>room
         for term in terms:
             i += 1
-            if skip_unknown and not isinstance(term, ndarray) and not self.has(term):
+            if skip_unknown and not is_array(term) and not self.has(term):
                 continue
             made = self.locate(rows, term, &row, &vector)
             weight = 1 if weights is None else weights[i]
             weighed += fabs(weight)
-            if norm and not isinstance(term, ndarray):
+            if norm and not is_array(term):
                 length = length_of(vector, rows.size)
                 weight /= length if length else 1
             for k in range(rows.size):
                 sums[k] += weight * vector[k]
             found.append(row)
-        result = empty(rows.size, FLOAT32)
+        result = call(empty, rows.size, FLOAT32, NULL)
         cdef float *out = rows_of(result).data
         weight = 1 / weighed if divide and weighed else 1
         for k in range(rows.size):
@@ -209,12 +292,24 @@ cdef class Lookup:
         return fe_dot(a, b, rows.size) / lengths if lengths else 0.0
 
 
-def unit(vectors):
-    """A vector, or each row of a matrix, at length 1; a zero vector stays zero."""
-    source = np.asarray(vectors, FLOAT32, "C")
-    result = empty(source.shape, FLOAT32)
-    cdef Rows rows = rows_of(source), out = rows_of(result)
-    cdef Py_ssize_t i
-    for i in range(rows.count):
-        copy(rows.data + i * rows.size, rows.size, True, out.data + i * rows.size)
-    return result
+cdef class Units(Job):
+    """Writes a vector, or each row of a matrix, at length 1. `out` may be `vectors`."""
+
+    cdef object arrays
+    cdef Rows rows, out
+    cdef readonly bint not_finite
+
+    def __init__(self, vectors, out, int workers):
+        self.arrays, self.rows, self.out = (vectors, out), rows_of(vectors), rows_of(out)
+        assert self.rows.count == self.out.count and self.rows.size == self.out.size
+        Job.__init__(self, 1 + self.rows.count * self.rows.size // CHUNK_FLOATS, workers, True)
+
+    cdef int work(self, int64_t chunk, int thread) noexcept nogil:
+        cdef int64_t i, size = self.rows.size
+        cdef double length
+        for i in range(self.rows.count * chunk // self.chunks, self.rows.count * (chunk + 1) // self.chunks):
+            length = fe_length(self.rows.data + i * self.rows.stride, size)
+            if length < 0:
+                self.not_finite = True
+            fe_to_unit(self.rows.data + i * self.rows.stride, size, length, self.out.data + i * self.out.stride)
+        return 0

@@ -2,11 +2,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastembed._core.job import Job
+from fastembed._core.sketch import Sketch
 
 class Scan(Job):
     def __init__(
-        self, rows: NDArray[np.float32], query: NDArray[np.float32], workers: int
+        self,
+        rows: NDArray[np.float32],
+        queries: NDArray[np.float32] | None,
+        cosine: bool,
+        workers: int,
     ) -> None: ...
+    @property
+    def not_finite(self) -> bool: ...
     @property
     def result(self) -> NDArray[np.float32]: ...
 
@@ -19,22 +26,14 @@ class Search(Job):
         cosine: bool,
         topn: int,
         workers: int,
+        sketch: Sketch | None,
     ) -> None: ...
     @property
     def not_finite(self) -> bool: ...
     @property
     def heaps(self) -> NDArray[np.uint64]: ...
 
-class Lists:
-    def __init__(self, matrix: object) -> None: ...
-
-class SparseSearch(Job):
-    def __init__(
-        self, queries: Lists, postings: Lists, scales: NDArray[np.float32], topn: int, workers: int
-    ) -> None: ...
-    @property
-    def heaps(self) -> NDArray[np.uint64]: ...
-
 def read_heaps(
     heaps: NDArray[np.uint64], indices: NDArray[np.int64], scores: NDArray[np.float32]
 ) -> None: ...
+def heap_of(scores: NDArray[np.float32], topn: int) -> NDArray[np.uint64]: ...

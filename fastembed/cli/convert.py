@@ -4,7 +4,8 @@ import argparse
 import sys
 
 import fastembed
-from fastembed.cli.inputs import add_model_argument, check_target, open_model, vectors_in
+from fastembed.cli.inputs import add_model_argument, check_target, open_model
+from fastembed.cli.tags import add_tags_option, chosen_vectors
 from fastembed.storage.paths import suffixes
 from fastembed.vectors.facebook import as_facebook_model, write_facebook
 
@@ -30,6 +31,7 @@ def convert(parser: argparse.ArgumentParser) -> None:
         choices=["fastembed", *TEXT_AND_BINARY, "fasttext-bin", "projector"],
         help=f"the format (default: {endings})",
     )
+    add_tags_option(parser)
     parser.set_defaults(run=_run)
 
 
@@ -43,7 +45,7 @@ def _run(arguments: argparse.Namespace) -> None:
     if output != "-" and target != "projector":
         check_target(output, arguments.model)
     model = open_model(arguments)
-    vectors = vectors_in(model, arguments.model)
+    vectors = chosen_vectors(model, arguments)
     if target == "word2vec-binary" and not arguments.to and vectors.contents.infers:
         raise ValueError(
             f"{output} could be either kind of .bin: give --to fasttext-bin to keep the subwords, "

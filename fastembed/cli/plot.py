@@ -2,8 +2,9 @@
 
 import argparse
 
-from fastembed.cli.inputs import add_model_argument, check_target, key_for, open_model, vectors_in
+from fastembed.cli.inputs import add_model_argument, check_target, key_for, open_model
 from fastembed.cli.options import add_options, given_options
+from fastembed.cli.tags import add_tags_option, chosen_vectors
 from fastembed.vectors.keyed import KeyedVectors
 from fastembed.vectors.plots import plot_loss
 
@@ -27,6 +28,7 @@ def plot(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--loss", action="store_true", help="draw the loss of each epoch instead")
     add_options(parser, KeyedVectors.plot, omit=("words", "path"))
+    add_tags_option(parser)
     parser.set_defaults(run=_run)
 
 
@@ -38,7 +40,9 @@ def _run(arguments: argparse.Namespace) -> None:
     )
     if words and top is not None:
         raise ValueError("give words or --top, not both")
-    if arguments.loss and (words or top is not None or arguments.arrow or options):
+    if arguments.loss and (
+        words or top is not None or arguments.arrow or arguments.tags or options
+    ):
         raise ValueError("--loss draws no words, and takes none of their options")
     check_target(arguments.output, arguments.model)
     model = open_model(arguments)
@@ -47,7 +51,7 @@ def _run(arguments: argparse.Namespace) -> None:
             raise ValueError(f"{arguments.model} holds a {model.kind}, which has no loss")
         plot_loss(model.history, arguments.output)
         return
-    vectors = vectors_in(model, arguments.model)
+    vectors = chosen_vectors(model, arguments)
     arrows = [[key_for(vectors, word) for word in pair] for pair in arguments.arrow]
     keys = [key_for(vectors, word) for word in words]
     vectors.plot(keys or top, arguments.output, arrows=arrows, **options)

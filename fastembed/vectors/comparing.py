@@ -2,7 +2,6 @@
 
 import importlib
 import logging
-import math
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -44,7 +43,7 @@ class Comparing(Searching):
         vector = self.get_vector(given) if isinstance(word_or_vector, KEY_TYPES) else given
         others = listed("other_words", () if other_words is None else other_words)
         return 1 - self.cosine_similarities(
-            vector, self[others] if others else self.contents.matrix()
+            vector, self[others] if others else self.contents.borrow()
         )
 
     def most_similar_to_given(self, key1: Key, keys_list: Iterable[Key]) -> Key:
@@ -56,11 +55,11 @@ class Comparing(Searching):
 
     def _closer(self, key1: Key, key2: Key) -> np.ndarray:
         (query, other), (own, row) = self.contents.stack([key1, key2], False)
-        scores = scores_of(query, self.contents.matrix())
+        scores = scores_of(query, self.contents.borrow())
         closer = scores > (scores[row] if row >= 0 else scores_of(query, other[None]))
         if own >= 0:
             closer[own] = False
-        return np.flatnonzero(closer)
+        return closer.nonzero()[0]
 
     def closer_than(self, key1: Key, key2: Key) -> list[Key]:
         """The keys that are closer to `key1` than `key2` is."""
@@ -136,7 +135,7 @@ class Comparing(Searching):
     def wmdistance(
         self, document1: Iterable[Key], document2: Iterable[Key], norm: bool = True
     ) -> float:
-        """Word Mover's Distance between two token lists; infinite if one has no known word.
+        """Word Mover's Distance between two token lists, which each need a known word.
 
         Args:
             document1: tokens.
@@ -150,7 +149,10 @@ class Comparing(Searching):
         documents = listed("document1", document1), listed("document2", document2)
         bags = [Counter(token for token in tokens if token in self) for tokens in documents]
         if not all(bags):
-            return math.inf
+            raise ValueError(
+                f"document{1 + bool(bags[0])} has no known word, so there is no distance to it: "
+                "leave out a document unless any(word in wv for word in document)"
+            )
         costs = cdist(*(self.contents.stack(bag, norm)[0] for bag in bags))
         shares = (np.fromiter(bag.values(), float) / bag.total() for bag in bags)
         return float(emd2(*shares, costs, numItermax=2**31 - 1))

@@ -7,14 +7,18 @@ from numpy.typing import ArrayLike
 
 from fastembed._core.keys import KeyTable
 from fastembed._core.lookup import Lookup
+from fastembed._core.sketch import Sketch
 from fastembed.runtime.checks import whole
+from fastembed.runtime.resources import spare_memory
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import keys_state, stored_array, stored_keys
 from fastembed.vectors.index import KeyIndex
-from fastembed.vectors.nearest import Floats, Indices, as_rows, finite
+from fastembed.vectors.nearest import Floats, Indices, lengths, threads_for, unit
+from fastembed.vectors.tables import appended, as_table, times, writable
 
 LARGEST_VECTOR = 65_536
-BLOCK = 8192  # rows
+PATIENCE = 16  # searches before a sketch is made, which takes as long as several
+LEAST_SKETCHED = 1 << 18  # numbers
 
 
 class Contents(Lookup):
@@ -56,6 +60,26 @@ class Contents(Lookup):
             )
         return self.array
 
+    def sketch_for(self, queries: int, rows: int) -> Sketch | None:
+        """For a search of so many rows from the top: a sketch of the vectors as they are now."""
+        if self.sketch is None and queries == 1 and 2 * rows > len(self.index):
+            self.searches += 1
+            if self.searches >= PATIENCE:
+                self.searches = 0
+                self._make_sketch()
+        sketch = self.sketch
+        return sketch if sketch is not None and sketch.ready else None
+
+    def _make_sketch(self) -> None:
+        numbers, sketch = len(self.index) * self.size, Sketch()
+        if numbers >= LEAST_SKETCHED and self.keep(sketch):
+            try:
+                if 4 * numbers < spare_memory():  # it takes a byte for each
+                    sketch.fill(self.borrow(), threads_for(numbers))
+            finally:
+                if not sketch.ready:
+                    self.sketch = None
+
     def infer(self, key: Any) -> Floats:
         """The vector of a key that has no row."""
         raise self.index.error_for(key)
@@ -69,15 +93,19 @@ class Contents(Lookup):
         self.array = writable(self.array)
         self.array[rows] = vectors
 
-    def extend(self, keys: list[str | int]) -> None:
-        """Add keys, whose vectors must then be written."""
-        if (length := len(self.matrix()) + len(keys)) > len(self.array):
-            self.array = extended(self.array, length, 0)
+    def extend(self, keys: KeyTable, vectors: Floats) -> None:
+        """Add keys that are new."""
+        self.array = appended(self.array, len(self.matrix()), vectors)
         self.index.extend(keys)
+
+    def normalize(self) -> None:
+        lengths(self.matrix())  # which refuses NaN before any row has changed
+        self.array = writable(self.array)
+        unit(self.array, self.array)
 
     def taken(self, rows: Indices) -> Self:
         """A copy of some rows."""
-        return type(self)(KeyTable(self.index.at(rows)), self.matrix()[rows])
+        return type(self)(self.index.take(rows), self.matrix().take(rows, 0))
 
     def rotated(self, rotation: Floats) -> Self:
         return type(self)(self.index.table(), times(self.matrix(), rotation))
@@ -89,55 +117,3 @@ class Contents(Lookup):
     def from_state(cls, state: State) -> Self:
         keys = stored_keys(state["keys"])
         return cls(keys, stored_array(state, "vectors", np.float32, len(keys), None))
-
-
-def as_table(name: str, vectors: ArrayLike) -> Floats:
-    """A C-contiguous float32 matrix, copied only if need be."""
-    return np.ascontiguousarray(as_rows(name, vectors))
-
-
-def writable(array: Floats) -> Floats:
-    """The array, copied into memory if it was mapped read-only."""
-    return array if array.flags.writeable else array.copy()
-
-
-def times(vectors: Floats, rotation: Floats) -> Floats:
-    """In blocks, between which Ctrl-C is seen."""
-    result = np.empty_like(vectors)
-    for start in range(0, len(vectors), BLOCK):
-        result[start : start + BLOCK] = finite(vectors[start : start + BLOCK] @ rotation)
-    return result
-
-
-class _Spare(np.ndarray):
-    """A buffer whose first `used` rows belong to an array that may grow into the rest."""
-
-    used = -1
-
-
-def extended(array: np.ndarray, length: int, fill: ArrayLike) -> np.ndarray:
-    """Leaves room, so that adding keys one by one takes linear time."""
-    room, shape = array.base, (length, *array.shape[1:])
-    if array.dtype.hasobject:
-        return np.concatenate([array, np.full(length - len(array), fill, object)])
-    ours = isinstance(room, _Spare) and room.used == len(array) and length <= len(room)
-    if not (
-        ours and np.asarray(room)[: len(array)].__array_interface__ == array.__array_interface__
-    ):
-        room = _Spare((length + length // 4, *shape[1:]), array.dtype)
-        room[: len(array)] = array
-    assert isinstance(room, _Spare)
-    room[len(array) : length], room.used = fill, length
-    return np.ndarray(shape, array.dtype, room)
-
-
-def resized(vectors: Floats, length: int, seed: int) -> Floats:
-    """Cut, or followed by small random vectors."""
-    if len(vectors) == length:
-        return vectors
-    result = np.random.default_rng(seed).random((length, vectors.shape[1]), np.float32)
-    result *= 2
-    result -= 1
-    result /= vectors.shape[1]
-    result[: len(vectors)] = vectors[:length]
-    return result

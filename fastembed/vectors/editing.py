@@ -8,9 +8,13 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from fastembed._core.keys import KeyTable
 from fastembed.text.vocabulary import Key
-from fastembed.vectors.contents import BLOCK, extended, resized
 from fastembed.vectors.nearest import Floats, Indices, as_rows, finite, unit
 from fastembed.vectors.store import KEY_TYPES, VectorStore
+from fastembed.vectors.tables import BLOCK, extended, resized
+
+PLAIN_TYPES = {
+    kind: np.dtype(kind) for kind in (int, float, bool, np.int64, np.float32, np.float64)
+}
 
 
 class EditableStore(VectorStore):
@@ -49,25 +53,27 @@ class EditableStore(VectorStore):
         for name, column in values.items():
             if column.shape != (len(table),):
                 raise ValueError(f"{len(table):,} keys, but {name!r} has shape {column.shape}")
-        self.contents.matrix()
-        self.allocate_vecattrs(list(values), [column.dtype for column in values.values()])
+        self.contents.borrow()
+        if values:
+            self.allocate_vecattrs(list(values), [column.dtype for column in values.values()])
         rows = self.contents.index.find_all(table)
-        new = np.flatnonzero(rows < 0)
-        rows[new] = len(self) + np.arange(len(new))
+        known, new = (rows >= 0).nonzero()[0], (rows < 0).nonzero()[0]
+        if replace and len(known):
+            self.contents.write(rows[known], vectors[known])
         if len(new):
-            self._extend(table.tolist(new))
-        changed = slice(None) if replace or len(new) == len(rows) else new
-        self.contents.write(rows[changed], vectors[changed])
+            self._extend(*((table.take(new), vectors[new]) if len(known) else (table, vectors)))
         for name, column in values.items():
-            self.expandos[name][rows[changed]] = column[changed]
+            self.expandos[name][len(self) - len(new) :] = column[new]
+            if replace:
+                self.expandos[name][rows[known]] = column[known]
 
     def __setitem__(self, keys: Key | Iterable[Key], weights: ArrayLike) -> None:
         """Add or replace the vector of a key, or of each of a list."""
         self.add_vectors(keys, weights, replace=True)
 
-    def _extend(self, keys: list[Key]) -> None:
+    def _extend(self, keys: KeyTable, vectors: Floats) -> None:
         attributes, has_locks = self._attributes(), 1 < len(self.vectors_lockf) == len(self)
-        self.contents.extend(keys)
+        self.contents.extend(keys, vectors)
         for name, values in attributes.items():
             self.expandos[name] = extended(values, len(self), 0)
         if has_locks:
@@ -77,37 +83,43 @@ class EditableStore(VectorStore):
         self, attrs: Iterable[str] | None = None, types: Iterable[DTypeLike] | None = None
     ) -> None:
         """Give these attributes, or all, a value for each key. New values are 0."""
+        if attrs is None and types is None:
+            attrs = [name for name in self.expandos if not self._is_ready(name)]
         names = list(self.expandos if attrs is None else attrs)
         kinds = [self.expandos[name].dtype for name in names] if types is None else types
         allocated = {}
         for name, given in zip(names, kinds, strict=True):
             kind = np.dtype(given if np.dtype(given).kind in "biuf" else object)
-            values = self.expandos.get(name, np.zeros(0, kind))[: len(self)]
+            values = self.expandos.get(name, np.zeros(0, kind))
             both_whole = kind.kind in "iu" and values.dtype.kind in "iu"
             if not (both_whole or np.can_cast(kind, values.dtype, "same_kind")):
                 raise TypeError(f"the attribute {name!r} holds {values.dtype}, not {kind}")
-            ready = len(values) == len(self) and values.flags.writeable
-            allocated[name] = values if ready else extended(values, len(self), 0)
+            if not self._is_ready(name):
+                allocated[name] = extended(values[: len(self)], len(self), 0)
         self.expandos.update(allocated)
+
+    def _is_ready(self, name: str) -> bool:
+        """Whether an attribute has a value for each key, and can be written."""
+        values = self.expandos.get(name)
+        return values is not None and len(values) == len(self) and values.flags.writeable
 
     def set_vecattr(self, key: Key, attr: str, val: Any) -> None:
         """Set an attribute of a key. The first value fixes the attribute's type."""
         row = self.contents.index.row(key)
-        self.allocate_vecattrs([attr], [type(val) if np.isscalar(val) else object])
+        if not (self._is_ready(attr) and self.expandos[attr].dtype is PLAIN_TYPES.get(type(val))):
+            self.allocate_vecattrs([attr], [type(val) if np.isscalar(val) else object])
         self.expandos[attr][row] = val
 
     def resize_vectors(self, seed: int = 0) -> None:
         """Make `vectors` fit `index_to_key`. New rows are small random vectors."""
         self.vectors = resized(self.vectors, len(self), seed)
-        self.index_to_key = self.index_to_key  # which rebuilds key_to_index
+        if self.contents.index.is_listed and len(self.key_to_index) != len(self):
+            self.index_to_key = self.index_to_key  # which rebuilds key_to_index
         self.allocate_vecattrs()
 
     def unit_normalize_all(self) -> None:
         """Scale every vector to length 1, in place."""
-        self.norms  # noqa: B018  (it refuses NaN before any row has changed)
-        for start in range(0, len(self), BLOCK):
-            units = unit(self.contents.matrix()[start : start + BLOCK])
-            self.contents.write(start + np.arange(len(units)), units)
+        self.contents.normalize()
 
     def init_sims(self, replace: bool = False) -> None:
         """`unit_normalize_all` if `replace`, and otherwise nothing."""
@@ -148,10 +160,9 @@ class EditableStore(VectorStore):
                 f"{len(shared)} shared keys cannot fix a rotation of {self.vector_size} dimensions"
             )
         products = np.zeros((self.vector_size, self.vector_size))
-        for part in np.array_split(shared, 1 + len(shared) // 8192):
-            products += unit(self.contents.matrix()[ours[part]]).T @ unit(
-                other.contents.matrix()[theirs[part]]
-            )
+        source, target = self.contents.borrow(), other.contents.borrow()
+        for part in np.array_split(shared, 1 + len(shared) // BLOCK):
+            products += unit(source[ours[part]]).T @ unit(target[theirs[part]])
         left, _, right = np.linalg.svd(products)
         store = self.over(self.contents.rotated((left @ right).astype(np.float32)))
         store.expandos, store.vectors_lockf = self._extras_at(np.arange(len(self)))

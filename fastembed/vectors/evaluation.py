@@ -29,8 +29,8 @@ class Words:
     def __init__(self, contents: Contents, limit: int | None, case_insensitive: bool) -> None:
         self.spell = str.upper if case_insensitive else str
         limit = optional_whole("restrict_vocab", limit, 1)
-        self.vectors = contents.matrix()[:limit]
-        self.spellings = [self.spell(str(key)) for key in contents.index.first(limit)]
+        self.vectors = contents.borrow()[:limit]
+        self.spellings = list(map(self.spell, map(str, contents.index.first(limit))))
         rows = reversed(range(len(self.spellings)))
         self.rows = dict(zip(reversed(self.spellings), rows, strict=True))
 

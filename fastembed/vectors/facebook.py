@@ -15,7 +15,6 @@ from fastembed.storage.paths import Path, is_plain, name_of, open_input
 from fastembed.text.subwords import Subwords
 from fastembed.text.tokenizers import to_utf8
 from fastembed.vectors import facebook_file as file
-from fastembed.vectors.contents import BLOCK
 from fastembed.vectors.editing import ranks_as_counts
 from fastembed.vectors.export import check_keys
 from fastembed.vectors.index import INTEGER_MARK
@@ -24,6 +23,7 @@ from fastembed.vectors.nearest import Floats
 from fastembed.vectors.reading import Spelling
 from fastembed.vectors.subword_contents import SubwordContents
 from fastembed.vectors.subword_vectors import FastTextKeyedVectors
+from fastembed.vectors.tables import BLOCK
 
 logger = logging.getLogger(__name__)
 

@@ -46,7 +46,8 @@ class KeyIndex(Finder):
 
     @property
     def keys(self) -> list[Key]:
-        self._expose()
+        if self._table is not None:
+            self._expose()
         return self._keys
 
     @keys.setter
@@ -59,7 +60,8 @@ class KeyIndex(Finder):
 
     @property
     def rows(self) -> dict[Key, int]:
-        self._expose()
+        if self._table is not None:
+            self._expose()
         return self._rows
 
     @rows.setter
@@ -80,11 +82,16 @@ class KeyIndex(Finder):
             return np.fromiter(map(self._rows.get, keys, repeat(-1)), np.int64)
         return np.fromiter(map(self._table.find, keys), np.int64)
 
-    def extend(self, keys: list[Key]) -> None:
-        """Through the list and the dict, because a table may be shared."""
-        self.rows.update(zip(keys, count(len(self)), strict=False))
-        self._keys += keys
-        self._has_integers = None
+    def extend(self, table: KeyTable) -> None:
+        """Through the list and the dict, if there are keys, because a table may be shared."""
+        if self._table is not None and not len(self):
+            self._table = table
+        else:
+            keys = table.tolist()
+            self.rows.update(zip(keys, count(len(self)), strict=False))
+            self._keys += keys
+        if self._has_integers is not True:
+            self._has_integers = None
 
     def error_for(self, key: object) -> KeyError:
         return UnknownKeyError(key, self)
@@ -98,6 +105,9 @@ class KeyIndex(Finder):
         if self._table is None:
             return [self._keys[row] for row in np.asarray(rows).tolist()]
         return self._table.tolist(rows)
+
+    def take(self, rows: ArrayLike) -> KeyTable:
+        return KeyTable(self.at(rows)) if self._table is None else self._table.take(rows)
 
     def first(self, most: int | None) -> list[Key]:
         return self.at(np.arange(len(self))[:most])

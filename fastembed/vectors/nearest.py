@@ -2,27 +2,29 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastembed._core.lookup import NOT_FINITE
-from fastembed._core.lookup import unit as unit
-from fastembed._core.nearest import Lists, Scan, Search, SparseSearch, read_heaps
-from fastembed._core.sparse_scan import SparseScan
+from fastembed._core.lookup import NOT_FINITE, Units
+from fastembed._core.nearest import Scan, Search, heap_of, read_heaps
+from fastembed._core.sketch import Sketch
+from fastembed._core.sparse_scan import Lists, SparseScan, SparseSearch
 from fastembed.runtime.checks import all_finite, one_of, whole
 from fastembed.runtime.resources import worker_count
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int64]
-Searcher = Callable[[Any], NDArray[np.uint64]]
+Heaps = NDArray[np.uint64]
+Searcher = Callable[[Any], Heaps]
 """Gives the heaps of best items for some queries."""
+Checked = TypeVar("Checked", Scan, Search, Units)
 
 MOST_ITEMS = 2**31 - 1
 BATCH_FLOATS = 1 << 19  # queries, with their heaps, that are searched for at once
 FEW_SPARSE_QUERIES = 5  # up to so many, a scan each beats indexing the items by column
-SMALL = 1 << 16
+SMALL = 1 << 16  # numbers
 
 
 def nearest(
@@ -48,26 +50,70 @@ def nearest(
     threads, are_sparse = worker_count(workers), _is_sparse(items)
     items = _as_csr("items", items) if are_sparse else as_rows("items", items)
     queries = (_as_csr if are_sparse or _is_sparse(queries) else as_rows)("queries", queries)
-    (count, size), wanted = items.shape, queries.shape[0]
+    count, size = items.shape
     if queries.shape[1] != size or not size:
         raise ValueError(f"queries have {queries.shape[1]} dimensions, and items {size}")
     if max(count, size) > MOST_ITEMS:
         raise ValueError(f"items may have up to {MOST_ITEMS:,} rows and columns, not {items.shape}")
-    chosen = None if allow is None else _chosen(allow, count)
-    topn = min(whole("topn", topn, 0), count if chosen is None else len(chosen))
-    indices, scores = np.empty((wanted, topn), np.int64), np.empty((wanted, topn), np.float32)
-    if not scores.size:
-        return indices, scores
-    search = (_sparse_searcher if are_sparse else _searcher)(items, chosen, cosine, topn, threads)
-    step = 64 * (1 + BATCH_FLOATS // (64 * (2 * topn + (0 if are_sparse else size))))
-    for start in range(0, wanted, step):
+    chosen = None if allow is None else distinct_rows(allow, count)
+    topn = whole("topn", topn, 0)
+    if are_sparse:
+        indices, scores = _search_sparse(
+            queries, items if chosen is None else items[chosen], cosine, topn, threads
+        )
+        indices = indices if chosen is None else chosen[indices]
+    else:
+        indices, scores = search_dense(queries, items, topn, cosine, chosen, threads)
+    return indices, scores if cosine else finite(scores)
+
+
+def search_dense(
+    queries: Any,
+    items: Floats,
+    topn: int,
+    cosine: bool,
+    chosen: Indices | None,
+    threads: int,
+    sketch: Sketch | None = None,
+) -> tuple[Indices, Floats]:
+    """`nearest`, for arguments that have been checked. `sketch` is of `items`, as they are now."""
+    topn = min(topn, len(items if chosen is None else chosen))
+
+    def search(some: Any) -> Heaps:
+        rows = some.toarray() if _is_sparse(some) else some
+        units = unit(rows)  # which refuses NaN under either metric
+        given = units if cosine else np.ascontiguousarray(rows)
+        return _run(Search(given, items, chosen, cosine, topn, threads, sketch)).heaps
+
+    indices, scores = _in_batches(search, queries, topn, items.shape[1])
+    return indices if chosen is None else chosen[indices], scores
+
+
+def best_of(scores: Floats, topn: int) -> tuple[Indices, Floats]:
+    """As `nearest` gives them for one query, whose scores are known."""
+    topn = min(topn, len(scores))
+    return _in_batches(lambda one: heap_of(one[0], topn), scores[None], topn, 0)
+
+
+def _in_batches(search: Searcher, queries: Any, topn: int, size: int) -> tuple[Indices, Floats]:
+    """`size` is the floats that a query takes while it is searched for."""
+    count, step = queries.shape[0], 64 * (1 + BATCH_FLOATS // (64 * (1 + 2 * topn + size)))
+    indices, scores = np.empty((count, topn), np.int64), np.empty((count, topn), np.float32)
+    for start in range(0, count if topn else 0, step):
         part = slice(start, start + step)
         read_heaps(search(queries[part]), indices[part], scores[part])
-    return indices if chosen is None else chosen[indices], scores if cosine else finite(scores)
+    return indices, scores
 
 
-def _chosen(allow: ArrayLike, count: int) -> Indices:
-    """Distinct and in order."""
+def _run(job: Checked) -> Checked:
+    job.run()
+    if job.not_finite:
+        raise ValueError(NOT_FINITE)
+    return job
+
+
+def distinct_rows(allow: ArrayLike, count: int) -> Indices:
+    """Row numbers or a mask, as row numbers that are distinct and in order."""
     given = np.asarray(list(allow) if isinstance(allow, set | frozenset) else allow)
     if given.dtype != bool:
         if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
@@ -81,50 +127,40 @@ def _chosen(allow: ArrayLike, count: int) -> Indices:
     return np.flatnonzero(given).astype(np.int64, copy=False)
 
 
-def _searcher(
-    items: Floats, chosen: Indices | None, cosine: bool, topn: int, threads: int
-) -> Searcher:
-    def search(queries: Any) -> NDArray[np.uint64]:
-        rows = as_rows("queries", queries.toarray()) if _is_sparse(queries) else queries
-        units = unit(rows)  # which refuses NaN under either metric
-        job = Search(
-            np.ascontiguousarray(units if cosine else rows), items, chosen, cosine, topn, threads
-        )
+def _search_sparse(
+    queries: Any, items: Any, cosine: bool, topn: int, threads: int
+) -> tuple[Indices, Floats]:
+    topn = min(topn, items.shape[0])
+
+    def scan(rows: Any, query: Floats) -> tuple[Floats, Floats]:
+        """The dot products, and what they are multiplied by."""
+        job = SparseScan(rows, query, threads)
         job.run()
-        if job.not_finite:
-            raise ValueError(NOT_FINITE)
-        return job.heaps
-
-    return search
-
-
-def _sparse_searcher(
-    items: Any, chosen: Indices | None, cosine: bool, topn: int, threads: int
-) -> Searcher:
-    items = items if chosen is None else items[chosen]
+        dots, squares = finite(job.result)
+        return dots, 1 / np.sqrt(squares + (squares == 0)) if cosine else np.ones_like(squares)
 
     def scales_of(rows: Any) -> Floats:
-        squares = _scan(np.zeros(rows.shape[1], np.float32), rows, threads)[1]
-        return np.reciprocal(_norms(squares)) if cosine else np.ones_like(squares)
+        return scan(rows, np.zeros(rows.shape[1], np.float32))[1]
 
     @cache
     def by_column() -> tuple[Lists, Floats]:
         return Lists(items.tocsc()), scales_of(items)
 
-    def scan(query: Any) -> NDArray[np.uint64]:
-        scores = scores_of(query.toarray()[0], items, cosine, threads)
-        return _searcher(scores[:, None], None, False, topn, 1)(np.ones((1, 1), np.float32))
+    def search_one(query: Floats) -> Heaps:
+        return heap_of(np.multiply(*scan(items, unit(query) if cosine else query)), topn)
 
-    def search(queries: Any) -> NDArray[np.uint64]:
-        if queries.shape[0] <= FEW_SPARSE_QUERIES:
-            return np.hstack([scan(queries[q : q + 1]) for q in range(queries.shape[0])])
-        rows = queries.copy()
+    def search(some: Any) -> Heaps:
+        if some.shape[0] <= FEW_SPARSE_QUERIES:
+            return np.hstack(
+                [search_one(some[q : q + 1].toarray()[0]) for q in range(some.shape[0])]
+            )
+        rows = some.copy()
         rows.data *= np.repeat(scales_of(rows), np.diff(rows.indptr))
         job = SparseSearch(Lists(rows), *by_column(), topn, threads)
         job.run()
         return job.heaps
 
-    return search
+    return _in_batches(search, queries, topn, 0)
 
 
 def _is_sparse(matrix: object) -> bool:
@@ -142,26 +178,32 @@ def _as_csr(name: str, matrix: Any) -> Any:
     )
 
 
-def scores_of(query: Floats, items: Any, cosine: bool = True, workers: int | None = None) -> Floats:
-    """The score of every item."""
-    dots, squares = _scan(unit(query) if cosine else query, items, workers)
-    return np.asarray(dots / _norms(squares) if cosine else dots)
+def threads_for(products: int) -> int:
+    """Counting the cores would take longer than the work on a few vectors."""
+    return 1 if products < 4 * SMALL else worker_count(None)
+
+
+def projections(queries: Floats, items: Floats) -> Floats:
+    """Each query's dot product with each item at length 1: a cosine, for a query of length 1."""
+    return _run(Scan(items, queries, True, threads_for(items.size))).result
+
+
+def scores_of(query: Floats, items: Floats) -> Floats:
+    """The cosine of one vector with every item."""
+    return projections(unit(query[None]), items).reshape(-1)
 
 
 def lengths(items: Floats) -> Floats:
     """The length of every row."""
-    return np.asarray(np.sqrt(_scan(np.zeros(items.shape[1], np.float32), items)[1]))
+    return _run(Scan(items, None, False, threads_for(items.size))).result.reshape(-1)
 
 
-def _scan(query: Floats, items: Any, workers: int | None = None) -> Floats:
-    kind = SparseScan if _is_sparse(items) else Scan
-    scan = kind(items, np.ascontiguousarray(query), worker_count(workers))
-    scan.run()
-    return finite(scan.result)
-
-
-def _norms(squares: Floats) -> Floats:
-    return np.asarray(np.sqrt(squares + (squares == 0)))
+def unit(vectors: ArrayLike, out: Floats | None = None) -> Floats:
+    """A vector, or each row of a matrix, at length 1; a zero vector stays zero."""
+    rows = np.asarray(vectors, np.float32, "C")
+    out = np.empty(rows.shape, np.float32) if out is None else out
+    _run(Units(rows, out, threads_for(rows.size)))
+    return out
 
 
 def finite(values: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Searching a vector store."""
 
 from collections.abc import Iterable
+from functools import reduce
 from numbers import Real
 from typing import Any
 
@@ -10,7 +11,17 @@ from fastembed.runtime.checks import optional_whole, whole
 from fastembed.text.vocabulary import Key
 from fastembed.vectors.contents import Contents
 from fastembed.vectors.editing import listed
-from fastembed.vectors.nearest import Floats, Indices, finite, nearest, scores_of, unit
+from fastembed.vectors.nearest import (
+    Floats,
+    Indices,
+    best_of,
+    distinct_rows,
+    finite,
+    projections,
+    search_dense,
+    threads_for,
+    unit,
+)
 from fastembed.vectors.store import KEY_TYPES
 
 Term = Key | np.ndarray
@@ -20,6 +31,7 @@ Terms = Term | Iterable[Any] | None
 Weighted = list[tuple[Any, float]]
 Neighbours = list[tuple[Key, float]]
 
+TERM_TYPES = (*KEY_TYPES, np.ndarray)
 COSMUL_EPSILON = 1e-6
 
 
@@ -30,7 +42,7 @@ def weighted(terms: Terms, default: float) -> Weighted:
         return [(terms, default)]
     pairs = []
     for term in terms:
-        if isinstance(term, (*KEY_TYPES, np.ndarray)):
+        if isinstance(term, TERM_TYPES):
             pairs.append((term, default))
         elif isinstance(term, tuple | list) and len(term) == 2 and isinstance(term[1], Real):
             pairs.append((term[0], float(term[1])))
@@ -52,9 +64,17 @@ def combine(contents: Contents, questions: list[Weighted]) -> tuple[Floats, list
     """The weighted sum of each question's terms, and the rows that it names."""
     if not all(questions):
         raise ValueError("most_similar needs a positive or a negative key")
-    pairs = (zip(*terms, strict=True) for terms in questions)
-    sums = [contents.total(terms, weights, True, False, False) for terms, weights in pairs]
-    return np.array([vector for vector, _ in sums]), [rows for _, rows in sums]
+    queries, named = np.empty((len(questions), contents.size), np.float32), []
+    for i, question in enumerate(questions):
+        terms, weights = zip(*question, strict=True)
+        queries[i], rows = contents.total(terms, weights, True, False, False)
+        named.append(rows)
+    return queries, named
+
+
+def _count(topn: int) -> int:
+    """As in gensim, a negative count is 0."""
+    return max(0, min(topn, 2**62) if type(topn) is int else whole("topn", topn, -(2**63)))
 
 
 def search(
@@ -64,17 +84,20 @@ def search(
     among: slice,
     allow: Iterable[Key] | None,
 ) -> list[Neighbours]:
-    topn = max(0, whole("topn", topn, -(2**63)))
+    topn = _count(topn)
     if not questions:
         return []
     queries, named = combine(contents, questions)
-    items, first = contents.matrix()[among], among.indices(len(contents.index))[0]
+    first, end, _ = among.indices(len(contents.index))
+    sketch = contents.sketch_for(len(questions), end) if allow is None and not first else None
+    items = contents.borrow()[among]
     chosen = None if allow is None else _allowed(contents, allow) - first
     if chosen is not None:
-        chosen = chosen[(chosen >= 0) & (chosen < len(items))]
-    most = min(topn, len(items)) + max(map(len, named))
-    rows, scores = nearest(queries, items, most, allow=chosen)
-    return _neighbours(contents, rows + first, scores, named, topn)
+        chosen = distinct_rows(chosen[(chosen >= 0) & (chosen < len(items))], len(items))
+    most = topn + max(map(len, named))
+    threads = threads_for(items.size * len(queries))
+    rows, scores = search_dense(queries, items, most, True, chosen, threads, sketch)
+    return contents.index.neighbours(rows + first if first else rows, scores, named, topn)
 
 
 def _allowed(contents: Contents, allow: Iterable[Key]) -> Indices:
@@ -82,22 +105,6 @@ def _allowed(contents: Contents, allow: Iterable[Key]) -> Indices:
     if len(keys) and (isinstance(keys[0], bool) or not isinstance(keys[0], KEY_TYPES)):
         raise TypeError(f"allow must be a list of keys, but it holds {keys[0]!r:.60}")
     return contents.index.find_all(keys)
-
-
-def _neighbours(
-    contents: Contents, rows: Indices, scores: Floats, named: list[list[int]], topn: int
-) -> list[Neighbours]:
-    keys = iter(contents.index.at(rows.ravel()))
-    return [
-        [
-            (key, score)
-            for row, score, key in zip(its_rows, its_scores, keys, strict=False)
-            if row not in left_out
-        ][:topn]
-        for its_rows, its_scores, left_out in zip(
-            rows.tolist(), scores.tolist(), named, strict=True
-        )
-    ]
 
 
 def cosmul(
@@ -108,15 +115,16 @@ def cosmul(
     if any(weight != 1 for _, weight in positive + negative):
         raise ValueError("most_similar_cosmul takes no weights")
     vectors, named = contents.stack((term for term, _ in positive + negative), True)
-    items = contents.matrix()[among]
-    shifted = np.array([(1 + np.linalg.norm(v) * scores_of(v, items)) / 2 for v in vectors])
-    below = shifted[len(positive) :].prod(axis=0) + COSMUL_EPSILON
-    scores = finite(shifted[: len(positive)].prod(axis=0) / below)
+    shifted = projections(vectors, contents.borrow()[among])
+    shifted += 1
+    shifted /= 2
+    scores: Floats = reduce(np.multiply, shifted[: len(positive)])
+    scores /= reduce(np.multiply, shifted[len(positive) :], np.float32(1)) + COSMUL_EPSILON
+    finite(scores)
     if topn is None:
         return scores
-    topn = min(max(0, whole("topn", topn, -(2**63))), len(items))
-    best = nearest([[1]], scores[:, None], topn + len(named), "dot")
-    return _neighbours(contents, *best, [named], topn)[0]
+    topn = _count(topn)
+    return contents.index.neighbours(*best_of(scores, topn + len(named)), [named], topn)[0]
 
 
 def cosines(first: Floats, second: Floats) -> Floats:

@@ -63,7 +63,7 @@ class Searching(VectorStore):
             raise ValueError("topn=None and indexer= cannot be limited to some keys in this way")
         query = combine(self.contents, [terms])[0][0]
         if topn is None:
-            return scores_of(query, self.contents.matrix()[among])
+            return scores_of(query, self.contents.borrow()[among])
         return list(indexer.most_similar(unit(query), topn))
 
     def most_similar_batch(

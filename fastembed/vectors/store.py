@@ -119,7 +119,7 @@ class VectorStore(Saved):
     @property
     def vector_size(self) -> int:
         """The length of a vector."""
-        return int(self.contents.array.shape[1])
+        return self.contents.size
 
     @vector_size.setter
     def vector_size(self, size: int) -> None:
@@ -129,7 +129,7 @@ class VectorStore(Saved):
     @property
     def norms(self) -> Floats:
         """The length of each vector, as it is now. Assigning to it has no effect."""
-        return lengths(self.contents.matrix())
+        return lengths(self.contents.borrow())
 
     @norms.setter
     def norms(self, _: object) -> None:
@@ -140,7 +140,7 @@ class VectorStore(Saved):
 
     def get_normed_vectors(self) -> Floats:
         """A copy of all the vectors, each at length 1."""
-        return unit(self.contents.matrix())
+        return unit(self.contents.borrow())
 
     @property
     def index_to_key(self) -> list[Key]:
@@ -187,9 +187,7 @@ class VectorStore(Saved):
 
     def __getitem__(self, keys: Key | Iterable[Key]) -> Floats:
         """The vector of a key, or a matrix for a list of keys."""
-        if isinstance(keys, KEY_TYPES):
-            return self.contents.vector(keys, False)
-        return self.contents.stack(keys, False)[0]
+        return self.contents.get(keys)
 
     word_vec = get_vector
 

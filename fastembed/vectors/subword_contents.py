@@ -12,9 +12,10 @@ from fastembed.runtime.resources import worker_count
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import stored_array
 from fastembed.text.subwords import Subwords
-from fastembed.vectors.contents import Contents, extended, times, writable
+from fastembed.vectors.contents import Contents
 from fastembed.vectors.index import are_integers
-from fastembed.vectors.nearest import Floats, Indices, finite
+from fastembed.vectors.nearest import Floats, Indices, finite, unit
+from fastembed.vectors.tables import appended, times, writable
 
 NO_SUBWORDS = Subwords(bucket=0)
 
@@ -33,7 +34,7 @@ class SubwordContents(Contents):
 
     def tables(self) -> tuple[Floats, Floats]:
         """`vocab` and `ngrams`, if they fit the keys, the buckets and each other."""
-        size = self.array.shape[1]
+        size = self.size
         spare = self.preallocated and len(self.vocab) > len(self.index)
         vocab = self.vocab[: len(self.index)] if spare else self.vocab
         for name, table, rows in (
@@ -82,18 +83,18 @@ class SubwordContents(Contents):
         return finite(vectors + np.diff(offsets).astype(np.float32)[:, None] * (vectors - shared))
 
     def write(self, rows: Indices, vectors: Floats) -> None:
-        own = self.own_rows_for(KeyTable(self.index.at(rows)), vectors)
+        own = self.own_rows_for(self.index.take(rows), vectors)
         super().write(rows, vectors)
         self.vocab = writable(self.vocab)
         self.vocab[rows] = own
 
-    def extend(self, keys: list[str | int]) -> None:
-        if (length := len(self.tables()[0]) + len(keys)) > len(self.vocab):
-            vocab = extended(self.vocab, length, 0)
-        else:
-            vocab = self.vocab
-        super().extend(keys)
+    def extend(self, keys: KeyTable, vectors: Floats) -> None:
+        vocab = appended(self.vocab, len(self.index), self.own_rows_for(keys, vectors))
+        super().extend(keys, vectors)
         self.vocab = vocab
+
+    def normalize(self) -> None:
+        self.write(np.arange(len(self.index)), unit(self.matrix()))
 
     def taken(self, rows: Indices) -> Self:
         vocab, ngrams = self.tables()

@@ -12,10 +12,10 @@ from fastembed.storage.saved import stored_array
 from fastembed.text.decoding import File
 from fastembed.text.subwords import Subwords
 from fastembed.text.vocabulary import Key
-from fastembed.vectors.contents import as_table, resized
 from fastembed.vectors.keyed import KeyedVectors
 from fastembed.vectors.nearest import Floats
 from fastembed.vectors.subword_contents import SubwordContents
+from fastembed.vectors.tables import as_table, resized
 
 
 class FastTextKeyedVectors(KeyedVectors):
@@ -126,6 +126,7 @@ class FastTextKeyedVectors(KeyedVectors):
         """Make the tables fit `index_to_key` and `bucket`. New rows are small random vectors."""
         self.vectors_ngrams = resized(self.vectors_ngrams, self.bucket, seed + 1)
         self.vectors_vocab = resized(self.vectors_vocab, len(self), seed)
+        self.vectors = self.vectors_vocab
         super().resize_vectors(seed)
         self.adjust_vectors()
 

@@ -65,7 +65,6 @@ def assert_same(ours, theirs):
         ("wmdistance", (["war", "war", "state", "?"], WORDS[1:])),
         ("wmdistance", (WORDS[:1], WORDS[2:], False)),
         ("wmdistance", (["war"], ["war"])),
-        ("wmdistance", (["?"], WORDS)),
     ],
 )
 def test_answers_equal_gensim(pair, method, arguments):
@@ -190,6 +189,8 @@ def test_gensims_faults_are_not_copied(wv):
     assert [key for key, _ in wv.most_similar_cosmul("king", restrict_vocab=2)] == ["queen"]
     wv["twin"] = wv["king"]
     assert wv.wmdistance(["king"], ["twin"]) == 0
+    with pytest.raises(ValueError, match="document2 has no known word"):
+        wv.wmdistance(["king"], ["?"])
     wv["nothing"] = [0, 0]
     assert wv.distances("nothing").tolist() == [1] * 5
     for ask in (wv.doesnt_match, wv.get_mean_vector, wv.most_similar_batch):

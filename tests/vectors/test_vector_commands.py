@@ -28,7 +28,8 @@ def run(wv, tmp_path, monkeypatch, capsysbinary):
 
 @pytest.mark.parametrize("name", ["out", "out.gz"])
 @pytest.mark.parametrize(
-    "form", ["fastembed", "word2vec", "word2vec-binary", "glove", "fasttext", "projector"]
+    "form",
+    ["fastembed", "word2vec", "word2vec-binary", "glove", "fasttext", "fasttext-bin", "projector"],
 )
 def test_every_command_takes_every_format(run, name, form):
     run(f"convert v.fe {name} --to {form}")
@@ -48,6 +49,36 @@ def test_convert_pipes_and_reads_integer_keys(run):
     assert run("convert v.fe - --to glove") == b"king 1.0 0.0\nqueen 3.0 1.0\ncat 0.0 1.0\n"
     run("convert - items.fe --key-type int --limit 2", b"900 0.5\n5 1\n7 2\n")
     assert fe.load("items.fe").index_to_key == [900, 5]
+
+
+def test_commands_know_unseen_words_in_a_fasttext_model_and_in_its_bin(run):
+    model = fe.FastText(["king queen cat"], vector_size=4, min_count=1, bucket=50, workers=1)
+    model.save("m.fe")
+    run("convert m.fe m.bin --to fasttext-bin")
+    run("convert m.bin wv.fe")
+    assert (fe.load_facebook_model("m.bin").syn1neg == model.syn1neg).all()
+    for name in ("m.fe", "m.bin", "wv.fe"):
+        nearest = json.loads(run(f"similar {name} kings --json"))["kings"]
+        assert list(map(tuple, nearest)) == model.wv.most_similar("kings")
+        answers = json.loads(run(f"analogy {name} cats dogs kings --json"))
+        assert list(map(tuple, answers)) == model.wv.analogy("cats", "dogs", "kings")
+        means = json.loads(run(f"embed {name} - --json", b"kings cats"))
+        np.testing.assert_allclose(means[0], model.wv[["kings", "cats"]].mean(axis=0), atol=1e-7)
+    run("plot m.bin kings cat -o p.html")
+    assert "kings" in Path("p.html").read_text("utf-8")
+    assert b"either kind of .bin" in run("convert m.fe other.bin", code=1)
+    assert b"do not apply" in run("similar m.bin king --limit 1", code=1)
+
+
+def test_tags_choose_the_documents_of_a_doc2vec(run):
+    model = fe.Doc2Vec(["a king", "a queen", "a cat"], vector_size=4, min_count=1, workers=1)
+    model.save("m.fe")
+    nearest = json.loads(run("similar m.fe 2 --tags 1 --json"))["2"]
+    assert list(map(tuple, nearest)) == model.dv.most_similar(2)
+    run("convert m.fe dv.fe --tags 1")
+    assert (fe.load("dv.fe").vectors == model.dv.vectors).all()
+    run("plot m.fe --tags 1 -o p.html")
+    assert Path("p.html").read_text("utf-8").count("</span>") == 3
 
 
 def test_embed_keeps_a_row_for_each_line(run):
@@ -77,6 +108,7 @@ def test_plot_writes_a_page_an_image_and_the_loss(run):
         ("convert v.fe v.fe", "also an input"),
         ("convert v.fe - --to projector", "standard output"),
         ("similar v.fe king --limit 2", "--limit applies to vector files"),
+        ("similar v.fe king --tags 1", "needs a Doc2Vec"),
         ("similar texts.txt king", "line 1"),
         ("embed - texts.txt", "--tokenize"),
         ("embed v.fe texts.txt -o texts.txt", "also an input"),

@@ -70,6 +70,11 @@ def on(attribute: str, calls: list[Call]) -> list[Call]:
     return [lambda m, t, call=call: call(getattr(m, attribute), t) for call in calls]
 
 
+def tagged(model: Any, text: Text) -> list[Any]:
+    pairs = zip(text.tokens, model.dv.index_to_key, strict=False)
+    return [fe.TaggedDocument(tokens, [tag]) for tokens, tag in pairs]
+
+
 VECTORS: list[Call] = [
     lambda m, t: m[t.a],
     lambda m, t: (m.index_to_key, m.key_to_index),
@@ -79,6 +84,12 @@ VECTORS: list[Call] = [
     lambda m, t: m.get_mean_vector([t.a, t.b]),
     lambda m, t: m.embed(t.tokens),
     lambda m, t: m.encode(t.tokens),
+]
+SUBWORDS: list[Call] = [
+    *VECTORS,
+    lambda m, t: (m["unseen"], m["고양이가"], m.most_similar("yorker")),
+    lambda m, t: m.embed([["unseen", t.a]]),
+    lambda m, t: (m.get_sentence_vector([t.a, "unseen"]), list(m.buckets_word)),
 ]
 PHRASES: list[Call] = [
     lambda m, t: m[t.raw[5].split()],
@@ -106,6 +117,7 @@ WORD_UPDATES: tuple[Call, ...] = (
 WORDS = {"min_count": 1, "vector_size": 20, "hs": 1, "epochs": 2, "sample": 0}
 SLOW_WORDS = {"vector_size": 1000, "window": 200, "negative": 50, "alpha": 1e-4, "epochs": 99}
 word2vec = trainer("Word2Vec", **WORDS)
+fasttext = trainer("FastText", bucket=50, **WORDS)
 phrases = trainer("Phrases", min_count=1, threshold=0.5, connector_words=["w0"])
 
 SUBJECTS = {
@@ -148,6 +160,31 @@ SUBJECTS = {
             lambda m, t: m.score(t.tokens),
         ],
         WORD_UPDATES,
+        SLOW_WORDS,
+    ),
+    "FastTextKeyedVectors": Subject(
+        part(fasttext, lambda model: model.wv),
+        SUBWORDS,
+        (lambda m, t: m.adjust_vectors(), lambda m, t: m.sort_by_descending_frequency()),
+    ),
+    "FastText": Subject(
+        fasttext,
+        [*on("wv", SUBWORDS), lambda m, t: m.predict_output_word([t.a, t.b])],
+        WORD_UPDATES,
+        SLOW_WORDS,
+    ),
+    "Doc2Vec": Subject(
+        trainer("Doc2Vec", **WORDS),
+        [
+            *on("wv", VECTORS[:3]),
+            lambda m, t: m.dv.most_similar([m.infer_vector(t.tokens[5], epochs=2)]),
+            lambda m, t: m.infer_vectors(t.tokens, epochs=2),
+        ],
+        (
+            lambda m, t: m.train(tagged(m, t), epochs=1),
+            lambda m, t: m.build_vocab(tagged(m, t._replace(tokens=[["unseen"] * 9])), update=True),
+            lambda m, t: m.train(tagged(m, t), epochs=1),
+        ),
         SLOW_WORDS,
     ),
     "Phrases": Subject(

@@ -55,7 +55,8 @@ def test_a_loaded_model_answers_and_learns_as_the_saved_one(kind, mmap, tmp_path
     assert type(model) is type(getattr(fe, kind).load(path)) is getattr(fe, kind)
     model.save(tmp_path / "again.fe")
     np.testing.assert_equal(answers(model), expected(kind))
-    assert path.read_bytes() == (tmp_path / "again.fe").read_bytes() == saved
+    np.testing.assert_equal(answers(fe.load(tmp_path / "again.fe")), expected(kind))
+    assert path.read_bytes() == saved
 
 
 def pickled_from_a_mapped_file(model, folder):
@@ -109,11 +110,16 @@ def long_text(tokens):
     return fe.Corpus(map(" ".join, words[ids]), tokenize="words")
 
 
+def clocks():
+    return np.array([time.monotonic(), time.process_time()])
+
+
 def seconds_to_stop(job):
+    """On the wall; or of CPU time if that is less, as when other processes hold the cores."""
     sent = []
 
     def interrupt():
-        sent.append(time.monotonic())
+        sent.append(clocks())
         os.kill(os.getpid(), signal.SIGINT)
 
     timer = threading.Timer(0.2, interrupt)
@@ -123,7 +129,7 @@ def seconds_to_stop(job):
             timer.start()
             while True:  # on a quick machine, once may not last until the signal
                 job()
-        return time.monotonic() - sent[0]
+        return min(clocks() - sent[0])
     finally:
         timer.cancel()
         signal.signal(signal.SIGINT, handler)

@@ -1,25 +1,27 @@
 """A document as the weighted mean of its words' vectors."""
 
-from typing import Any, Self
+import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from fastembed._core.keys import KeyTable
 from fastembed.counts.terms import document_frequencies
 from fastembed.counts.weighting import inverse_frequencies
 from fastembed.models.estimator import Estimator
 from fastembed.models.word2vec import Word2Vec
-from fastembed.runtime.checks import one_of
+from fastembed.runtime.checks import one_of, real
 from fastembed.storage.model_file import State
-from fastembed.storage.saved import stored_array
+from fastembed.storage.saved import keys_state, stored_array, stored_keys
 from fastembed.text.corpus import Corpus
 from fastembed.text.tokenizers import Tokenize, check_tokenize, tokenizer_name
 from fastembed.vectors.keyed import KeyedVectors
 from fastembed.vectors.means import Texts, corpus_for, mean_vectors
 from fastembed.vectors.nearest import Floats
+from fastembed.vectors.subword_vectors import vectors_from_state
 
 WEIGHTINGS = "mean", "tfidf", "sif"
 SIF_SMOOTHING = 1e-3  # Arora, Liang and Ma 2017
@@ -27,11 +29,20 @@ SMALL_CORPUS = 1_000_000  # tokens
 BLOCK = 4096  # documents
 
 
+class Weights(NamedTuple):
+    """A weight for each key, and one for any other word that has a vector."""
+
+    keys: KeyTable
+    values: Floats
+    otherwise: float
+
+
 class CentroidVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
     """Each document as a mean of word vectors. `fit` learns weights, and `transform` applies them.
 
     Args:
         vectors: `KeyedVectors`, or a model that has them; by default, `fit` trains skip-gram.
+            With FastText's, words that were never seen count too.
         weighting: "mean"; "tfidf", which weighs a word by its IDF; or "sif", which weighs it by
             0.001 / (0.001 + its share of the text) and removes the direction common to documents.
         tokenize: "whitespace", "words" or a function; by default, as the vectors' text was split,
@@ -42,6 +53,10 @@ class CentroidVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Esti
     """
 
     kind = "CentroidVectorizer"
+    wv: KeyedVectors
+    """The word vectors."""
+    component_: Floats | None
+    """The unit vector that SIF removes."""
 
     def __init__(
         self,
@@ -90,16 +105,12 @@ class CentroidVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Esti
             kind = type(self.vectors).__name__
             raise TypeError(f"vectors must be fastembed's KeyedVectors or a word model, not {kind}")
         corpus = self._corpus(documents, "words" if given is None else given.tokenize)
-        source = self._train(corpus, seed) if given is None else given
-        # A store of our own, so that keys added to the source later cannot shift the weights.
-        keys, matrix = source._index.table(), source._matrix()
-        vectors = KeyedVectors._over(keys, matrix)
-        vectors.tokenize = corpus.tokenize or source.tokenize
-
-        rows = corpus.rows_in(keys)
-        weights, means, component = self._weights(corpus, rows, len(keys)), None, None
+        # A store of our own, so that later edits of the source's keys change nothing here.
+        vectors = self._train(corpus, seed) if given is None else copy.copy(given)
+        vectors.tokenize = corpus.tokenize or vectors.tokenize
+        weights, means, component = self._learn_weights(corpus, vectors), None, None
         if self.weighting == "sif":
-            means = mean_vectors(corpus, rows, matrix, weights, self._workers())
+            means = _weighted_means(corpus, vectors, weights, self._workers())
             component = _common_direction(means)
         self._hold(vectors, weights, component)
         return corpus, means
@@ -113,31 +124,35 @@ class CentroidVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Esti
         )
         return model.wv
 
-    def _weights(self, corpus: Corpus, rows: NDArray[np.int32], size: int) -> Floats | None:
+    def _learn_weights(self, corpus: Corpus, vectors: KeyedVectors) -> Weights | None:
         if self.weighting == "mean":
             return None
         if not corpus.n_tokens:
             raise ValueError(f"the documents hold no word to learn {self.weighting!r} weights from")
-        by_idf = self.weighting == "tfidf"
+        keys = vectors.contents.index.table()
+        if vectors.contents.infers:
+            keys = corpus.table.take(np.flatnonzero(corpus.rows_in(keys) < 0), after=keys)
+        by_idf, rows = self.weighting == "tfidf", corpus.rows_in(keys)
         found = document_frequencies(corpus, self._workers()) if by_idf else corpus.counts
-        counts = np.zeros(size)
+        counts = np.zeros(len(keys) + 1)  # the last is for any other word
         counts[rows[rows >= 0]] = found[rows >= 0]
         if by_idf:
-            return inverse_frequencies(counts, len(corpus)).astype(np.float32)
-        return (SIF_SMOOTHING / (SIF_SMOOTHING + counts / corpus.n_tokens)).astype(np.float32)
+            values = inverse_frequencies(counts, len(corpus))
+        else:
+            values = SIF_SMOOTHING / (SIF_SMOOTHING + counts / corpus.n_tokens)
+        return Weights(keys, values[:-1].astype(np.float32), float(values[-1]))
 
-    def _hold(self, vectors: KeyedVectors, weights: Floats | None, common: Floats | None) -> None:
-        self.wv, self._keys = vectors, vectors._index.table()
-        """The word vectors."""
-        self.weights_ = weights
-        """The weight of each word vector; None for the plain mean."""
-        self.component_ = common
-        """The unit vector that SIF removes."""
+    def _hold(self, vectors: KeyedVectors, weights: Weights | None, common: Floats | None) -> None:
+        self.wv, self._weights, self.component_ = vectors, weights, common
         self._n_features_out = vectors.vector_size
 
+    @property
+    def weights_(self) -> Floats | None:
+        """The weight of each word vector; None for the plain mean."""
+        return None if self._weights is None else self._weights.values[: len(self.wv)]
+
     def _means(self, corpus: Corpus) -> Floats:
-        rows = corpus.rows_in(self._keys)
-        return mean_vectors(corpus, rows, self.wv._matrix(), self.weights_, self._workers())
+        return _weighted_means(corpus, self.wv, self._weights, self._workers())
 
     def _without_component(self, means: Floats) -> Floats:
         if self.component_ is not None:
@@ -163,19 +178,37 @@ class CentroidVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Esti
         vectors = self.wv._state()
         if self.tokenize is not None:
             vectors["tokenize"] = parameters["tokenize"]
-        learned = {"weights": self.weights_, "component": self.component_}
+        learned: State = {"weights": None, "component": self.component_}
+        if self._weights is not None:
+            keys, values, otherwise = self._weights
+            learned |= {"weighted": keys_state(keys), "weights": values, "otherwise": otherwise}
         return {"parameters": parameters, "wv": vectors, "own": self.vectors is None, **learned}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:
-        vectors = KeyedVectors._from_state(state["wv"])
+        vectors = vectors_from_state(state["wv"])
         model = cls._unfitted(state["parameters"], vectors=None if state["own"] else vectors)
-        weights, component = (
-            None if state[name] is None else stored_array(state, name, np.float32, size)
-            for name, size in (("weights", len(vectors)), ("component", vectors.vector_size))
-        )
+        weights = component = None
+        if state["weights"] is not None:
+            keys = stored_keys(state.get("weighted", state["wv"]["keys"]))
+            values = stored_array(state, "weights", np.float32, len(keys))
+            weights = Weights(keys, values, real("otherwise", state.get("otherwise", 0)))
+        if state["component"] is not None:
+            component = stored_array(state, "component", np.float32, vectors.vector_size)
         model._hold(vectors, weights, component)
         return model
+
+
+def _weighted_means(
+    corpus: Corpus, vectors: KeyedVectors, weights: Weights | None, workers: int
+) -> Floats:
+    rows, matrix = vectors.contents.resolve(corpus.table, workers)
+    by_row = None
+    if weights is not None:
+        known, by_row = rows >= 0, np.zeros(len(matrix), np.float32)
+        places = corpus.rows_in(weights.keys)[known]
+        by_row[rows[known]] = np.where(places < 0, weights.otherwise, weights.values[places])
+    return mean_vectors(corpus, rows, matrix, by_row, workers)
 
 
 def _common_direction(means: Floats) -> Floats:

@@ -10,6 +10,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import fastembed as fe
+from tests.vectors.test_subword_vectors import built
 
 TEXTS = ["a a b", "a c unknown", "", "b c c c a", "unknown"]
 COUNTS = np.array([[2, 1, 0, 0], [1, 0, 1, 0], [0, 0, 0, 0], [1, 1, 3, 0], [0, 0, 0, 0]])
@@ -77,6 +78,19 @@ def test_it_splits_text_as_the_vectors_text_was_split():
     np.testing.assert_allclose(result[0], words.wv["b"])
     with pytest.raises(ValueError, match="tokenize="):
         centroids(tokenize=None).fit(TEXTS)
+
+
+@pytest.mark.parametrize(
+    ("weighting", "weights"),
+    [("mean", np.ones(3)), ("tfidf", 1 + np.log(4 / np.array([2, 4, 1])))],
+)
+def test_subword_vectors_give_unseen_words_their_share(weighting, weights, tmp_path):
+    vectors, words = built(), ["king", "kingdom", "queens"]  # in the store, the fit, and neither
+    model = fe.CentroidVectorizer(vectors, weighting, "whitespace")
+    model.fit(["king kingdom", "kingdom", "kingdom cat"]).save(tmp_path / "model.fe")
+    expected = np.average(vectors[words], axis=0, weights=weights)
+    for other in (model, fe.load(tmp_path / "model.fe")):
+        np.testing.assert_allclose(other.transform([" ".join(words)])[0], expected, atol=1e-6)
 
 
 def test_later_keys_of_the_source_change_nothing():

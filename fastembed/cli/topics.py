@@ -107,8 +107,8 @@ def _reference(arguments: argparse.Namespace, model: TopicModel) -> Corpus | Non
         if reading:
             raise ValueError(f"--{min(reading)} applies to a CORPUS, and none was given")
         return None
-    if model._tokenize is None:
+    if model.tokenize_ is None:
         raise ValueError(f"{arguments.model} does not say how to split text: use it from Python")
     model.set_params(n_jobs=reading.get("workers"), progress=reading.get("progress"))
-    arguments.tokenize, arguments.declared = model._tokenize, arguments.declared | {"tokenize"}
+    arguments.tokenize, arguments.declared = model.tokenize_, arguments.declared | {"tokenize"}
     return read_corpus(arguments)

@@ -152,7 +152,7 @@ class LSA(TopicModel):
             self.words_ if self._words is None else self._words.take(np.arange(len(self._words)))
         )
         vectors = KeyedVectors.from_arrays(words, self.components_.T * self.singular_values_)
-        vectors.tokenize = self._tokenize
+        vectors.tokenize = self.tokenize_
         return vectors
 
     def __sklearn_tags__(self) -> Any:

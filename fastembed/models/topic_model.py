@@ -42,6 +42,13 @@ class Columns(NamedTuple):
     frequencies: NDArray[np.int64] | None = None
 
 
+def largest(values: np.ndarray, n: int) -> NDArray[np.intp]:
+    """Where the n largest values are, the largest first, and ties in their order."""
+    least = np.partition(values, -n)[-n] if 0 < n < len(values) else -np.inf
+    chosen = np.flatnonzero(values >= least)
+    return chosen[np.argsort(-values[chosen], kind="stable")[:n]]
+
+
 class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
     n_components: int
     stop_words: StopWords
@@ -52,6 +59,8 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
     progress: bool | None
     components_: np.ndarray
     """A row for each topic, and a column for each word."""
+    tokenize_: Tokenize | None
+    """How the fit's text was split; None if that is not known."""
     _fitted_on: Documents | None = None
 
     def _random(self) -> np.random.Generator:
@@ -102,14 +111,14 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
             return Documents(matrix)
         if not self._from_texts or self._words is None:
             raise ValueError("this model was fitted on a matrix: pass one from the same vectorizer")
-        tokenize = self._tokenize if self.tokenize is None else self.tokenize
+        tokenize = self.tokenize_ if self.tokenize is None else self.tokenize
         corpus, texts = read_texts(X, tokenize, self._workers(), self.progress)
         _check_split(corpus, tokenize)
         return self._count(corpus, texts, self._words)
 
     def _keep(self, components: np.ndarray, columns: Columns, from_texts: bool) -> None:
         self.components_, self._from_texts = components, from_texts
-        self._words, self._tokenize = columns.words, columns.tokenize
+        self._words, self.tokenize_ = columns.words, columns.tokenize
         self._n_features_out, self.n_features_in_ = components.shape
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -129,14 +138,10 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
         return list(columns.tolist()) if self._words is None else self._words.tolist(columns)
 
     def _top_words(self, topn: int) -> NDArray[np.intp]:
-        """For each topic, the columns of largest magnitude, with ties in the columns' order."""
+        """For each topic, the columns of largest magnitude."""
         check_is_fitted(self)
-        topn, best = min(whole("topn", topn, 1), self.n_features_in_), []
-        for component in self.components_:
-            weights = np.abs(component)
-            chosen = np.flatnonzero(weights >= np.partition(weights, -topn)[-topn])
-            best.append(chosen[np.argsort(-weights[chosen], kind="stable")[:topn]])
-        return np.array(best)
+        topn = whole("topn", topn, 1)
+        return np.array([largest(np.abs(component), topn) for component in self.components_])
 
     def _topic_scales(self) -> np.ndarray:
         """What divides each component to give the weights that `topics` shows."""
@@ -187,7 +192,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
 
     def _summary(self) -> dict[str, object]:
         topics, words = self.components_.shape
-        return {"topics": topics, "words": words, "tokenize": tokenizer_name(self._tokenize)}
+        return {"topics": topics, "words": words, "tokenize": tokenizer_name(self.tokenize_)}
 
     def _state(self) -> State:
         check_is_fitted(self)
@@ -195,7 +200,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
             "parameters": self._parameters(),
             "by_word": self.components_.T,
             "words": None if self._words is None else keys_state(self._words),
-            "tokenize": tokenizer_name(self._tokenize),
+            "tokenize": tokenizer_name(self.tokenize_),
             "from_texts": self._from_texts,
         }
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastembed.models.topic_model import largest
 from fastembed.storage.atomic import open_output
 from fastembed.storage.paths import Path
 from fastembed.text.corpus import Corpus
@@ -75,7 +76,7 @@ def best_documents(
     rows = np.flatnonzero(counts.sum(axis=1))
 
     def quotes(shares: np.ndarray) -> Iterable[Quote]:
-        for row in rows[np.argsort(-shares[rows], kind="stable")[:most]].tolist():
+        for row in rows[largest(shares[rows], most)].tolist():
             title = f"document {row}" if names is None else str(names[row])
             yield Quote(title, float(shares[row]), _excerpt(texts, row))
 
@@ -87,14 +88,14 @@ def _text(value: object) -> str:
     return f"<bdi>{escape(str(value))}</bdi>"
 
 
-def _bar(value: float, largest: float) -> str:
-    return f'style="--size: {value / largest:.1%}"'
+def _bar(value: float, most: float) -> str:
+    return f'style="--size: {value / most:.1%}"'
 
 
-def _link(number: int, card: TopicCard, largest: float) -> str:
+def _link(number: int, card: TopicCard, most: float) -> str:
     words = ", ".join(_text(word) for word, _ in card.words[:3])
     return (
-        f'<li><a href="#topic-{number}" {_bar(card.share, largest)}>'
+        f'<li><a href="#topic-{number}" {_bar(card.share, most)}>'
         f"<span><b>{number}</b> {words}</span><small>{card.share:.1%}</small></a></li>\n"
     )
 
@@ -117,8 +118,8 @@ def _section(number: int, card: TopicCard) -> str:
 
 
 def write_report(path: Path, cards: Sequence[TopicCard], words: int) -> None:
-    largest = max(card.share for card in cards)
-    links = "".join(_link(number, card, largest) for number, card in enumerate(cards))
+    most = max(card.share for card in cards)
+    links = "".join(_link(number, card, most) for number, card in enumerate(cards))
     sections = "".join(_section(number, card) for number, card in enumerate(cards))
     page = (
         f"{HEAD}<h1>Topics</h1>\n<small>{len(cards):,} topics over {words:,} words, "

@@ -11,6 +11,19 @@ typedef struct {
     int64_t latest; /* the last document that had it, plus one */
 } fe_tally;
 
+#define FE_NO_SHARD 255
+
+/* The n-grams that start with a unit are in `parts` shards from `shard` on, cut by their second unit's `place`. */
+typedef struct {
+    uint8_t role, shard, parts;
+    uint8_t place; /* in 256ths: how much of the text has units that sort before this one */
+} fe_lot;
+
+/* A single unit as a term. */
+typedef struct {
+    int64_t id, documents, total;
+} fe_single;
+
 typedef struct {
     fe_documents text;
     int64_t documents;
@@ -24,6 +37,22 @@ typedef struct {
     int64_t *counts; /* for each: its documents, and its total */
     int64_t seen;
 } fe_shard;
+
+/* Fills `shards` for documents first..end-1. It goes backwards, so as to know each position's second unit. */
+static inline void fe_label(const fe_documents *text, const fe_lot *lots, int64_t first, int64_t end, uint8_t *shards) {
+    const int32_t *ids = text->ids;
+    int alone = text->least == 1;
+    for (int64_t d = first; d < end; d++) {
+        int followed = 0, place = 0;
+        for (int64_t at = text->offsets[d + 1], start = text->offsets[d]; at-- > start;) { /* no branch */
+            fe_lot lot = lots[ids[at]];
+            int kept = lot.role == FE_KEPT, skipped = lot.role == FE_SKIPPED;
+            shards[at] = (uint8_t)((lot.shard + (lot.parts * place >> 8)) | ((kept & (followed | alone)) - 1));
+            followed = kept | (skipped & followed);
+            place = lot.place | (place & -skipped);
+        }
+    }
+}
 
 /* The batch holds the n-grams of `n` positions: those of the i-th end at ends[i], and are in documents[i]. */
 static inline int fe_tally_batch(fe_batch *batch, const int64_t *ends, const int64_t *documents, int n, fe_table *table,
@@ -89,6 +118,17 @@ static inline int fe_tally_shard(const fe_census *census, int shard, fe_table *t
     return failed ? -1 : 0;
 }
 
+/* These were counted beforehand, and no n-gram is spelled like one. */
+static inline int fe_add_singles(const fe_table *units, const fe_single *singles, int64_t n, fe_table *table, fe_buffer *memory) {
+    fe_tally *tallies = FE_ROOM(memory, fe_tally, table->size + n);
+    for (int64_t i = 0; tallies && i < n; i++) {
+        int32_t id = fe_table_add(table, fe_key(units, singles[i].id), fe_key_size(units, singles[i].id));
+        if (id < 0) return -1;
+        tallies[id] = (fe_tally){singles[i].documents, singles[i].total, 0};
+    }
+    return tallies ? 0 : -1;
+}
+
 static inline int fe_keep_terms(const fe_census *census, const fe_table *table, const fe_tally *tallies, fe_shard *out) {
     fe_item *items = malloc((2 * table->size + 1) * sizeof *items);
     if (!items) return -1;
@@ -113,10 +153,11 @@ static inline int fe_keep_terms(const fe_census *census, const fe_table *table, 
 }
 
 /* Returns -1 if out of memory. */
-static inline int fe_take_census(const fe_census *census, int shard, fe_shard *out) {
+static inline int fe_take_census(const fe_census *census, int shard, const fe_single *singles, int64_t n, fe_shard *out) {
     fe_table table = {0};
     fe_buffer tallies = {0};
     int failed = fe_tally_shard(census, shard, &table, &tallies) ||
+                 fe_add_singles(census->text.units, singles, n, &table, &tallies) ||
                  (!*census->stopped && fe_keep_terms(census, &table, tallies.data, out));
     fe_table_free(&table);
     free(tallies.data);

@@ -7,8 +7,9 @@
 
 #define FE_GRAM_BATCH 256 /* positions whose n-grams are looked up together */
 
-/* What a unit does in an n-gram. A stretch between barriers that is too short counts whole. */
-enum { FE_KEPT, FE_SKIPPED, FE_BARRIER };
+/* What a unit does in an n-gram. A stretch between barriers that is too short counts whole. A rare unit is
+ * in too few documents for any n-gram that holds it to be a term. */
+enum { FE_KEPT, FE_SKIPPED, FE_BARRIER, FE_RARE };
 
 typedef struct {
     const int32_t *ids;
@@ -39,6 +40,7 @@ FE_INLINE int fe_spell(const fe_documents *in, int64_t document, int64_t first, 
     for (int64_t at = first; at < end && n < in->most; at++) {
         int32_t id = in->ids[at];
         if (in->roles[id] == FE_SKIPPED) continue;
+        if (in->roles[id] == FE_RARE) break;
         if (in->roles[id] == FE_BARRIER) {
             int whole = first == in->offsets[document] || in->roles[in->ids[first - 1]] == FE_BARRIER;
             if (whole && n < in->least && fe_note_gram(batch, start, used - in->spaced)) return -1;

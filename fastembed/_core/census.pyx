@@ -2,15 +2,24 @@
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, int64_t, uint8_t
-from libc.string cimport memcpy
+from libc.string cimport memchr, memcpy
 
-from fastembed._core.documents cimport fe_documents
+from fastembed._core.documents cimport chunks_of_rows, fe_documents, first_row
 from fastembed._core.job cimport Job
 from fastembed._core.keys cimport KeyTable, fe_key, fe_key_size, fe_table, fe_table_reserve
 
 import numpy as np
 
 cdef extern from "terms/census.h" nogil:
+    enum:
+        FE_NO_SHARD
+
+    ctypedef struct fe_lot:
+        uint8_t role, shard, parts, place
+
+    ctypedef struct fe_single:
+        pass
+
     ctypedef struct fe_item:
         int64_t id
 
@@ -36,12 +45,17 @@ cdef extern from "terms/census.h" nogil:
     fe_item fe_item_at(const fe_table *keys, int64_t id, int64_t depth)
     int fe_sort_step(fe_sorting sorting, fe_range range, fe_range *remaining)
     int fe_sort_range(fe_sorting sorting, fe_range range)
-    int fe_take_census(const fe_census *census, int shard, fe_shard *out)
+    void fe_label(const fe_documents *text, const fe_lot *lots, int64_t first, int64_t end, uint8_t *shards)
+    int fe_take_census(const fe_census *census, int shard, const fe_single *singles, int64_t n, fe_shard *out)
     void fe_shard_free(fe_shard *shard)
 
 cdef enum:
-    NO_SHARD = 255
     KEYS_IN_CHUNK = 1 << 15
+
+
+def holds_byte(KeyTable keys not None, uint8_t byte):
+    """Whether any key has this byte."""
+    return memchr(keys.table.bytes, byte, keys.table.offsets[keys.table.size]) != NULL
 
 
 cdef class Sorter(Job):
@@ -74,7 +88,7 @@ def in_byte_order(KeyTable keys not None, ids, int workers):
         for i in range(fe_sort_step(job.sorting, fe_range(start, size, depth), parts)):
             large.append((parts[i].start, parts[i].size, parts[i].depth))
     job.ranges = np.array(small, np.int64).reshape(-1, 3)
-    Job.__init__(job, len(small), workers)
+    Job.__init__(job, len(small), workers, brief=True)
     job.run()
     return memory[0, :, 1].copy()
 
@@ -88,19 +102,32 @@ cdef bint is_one_word(const fe_table *keys, int64_t id) noexcept:
     return True
 
 
-cdef class Census(Job):
-    """The n-grams that occur in `fewest` to `most_documents` documents.
+cdef class Labeller(Job):
+    cdef const fe_census *census
+    cdef const fe_lot *lots
 
-    Each chunk is a range of first units, so the chunks' sorted terms follow one another in order.
+    cdef int work(self, int64_t chunk, int thread) noexcept nogil:
+        cdef const fe_census *census = self.census
+        cdef int64_t first = first_row(census.text.offsets, census.documents, chunk)
+        cdef int64_t end = first_row(census.text.offsets, census.documents, chunk + 1)
+        fe_label(&census.text, self.lots, first, end, <uint8_t *>census.shards)
+        return 0
+
+
+cdef class Census(Job):
+    """The n-grams that occur in `fewest` to `most_documents` documents: `deal`, `run`, then `collect`.
+
+    Each chunk is a range of first and second units, so the chunks' sorted terms follow one another in order.
     """
 
     cdef KeyTable units
     cdef const int32_t[::1] ids
-    cdef const int64_t[::1] offsets
+    cdef const int64_t[::1] offsets, first_singles
+    cdef const int64_t[:, ::1] singles
     cdef const uint8_t[::1] roles
     cdef uint8_t[::1] labels
     cdef fe_census census
-    cdef fe_shard[NO_SHARD] shards
+    cdef fe_shard[FE_NO_SHARD] shards
 
     def __init__(self, KeyTable units not None, const int32_t[::1] ids not None, const int64_t[::1] offsets not None,
                  const uint8_t[::1] roles not None, int64_t least, int64_t most, bint spaced,
@@ -112,30 +139,47 @@ cdef class Census(Job):
 
     def __dealloc__(self):
         cdef int i
-        for i in range(NO_SHARD):
+        for i in range(FE_NO_SHARD):
             fe_shard_free(&self.shards[i])
 
-    def deal(self, const int64_t[::1] order not None, const int64_t[::1] counts not None, int64_t shards, int workers):
-        """Cut the units that start n-grams, which are in `order`, into shards of like counts."""
-        cdef uint8_t[::1] shard_of = np.full(self.units.table.size, NO_SHARD, np.uint8)
-        cdef int64_t i, shard = 0, held = 0, share = self.ids.shape[0] // min(shards, NO_SHARD - 1) + 1
-        for i in range(order.shape[0]):
-            if held >= share and is_one_word(&self.units.table, order[i]):
-                shard, held = shard + 1, 0
-            shard_of[order[i]] = shard
-            held += counts[order[i]]
+    def deal(self, kept, bint are_terms, int64_t shards, int workers):
+        """`kept` has a row of id, documents and total for each kept unit, in order. These rows count
+        as n-grams too, if `are_terms`."""
+        lots = np.zeros((self.units.table.size, 4), np.uint8)
+        lots[:, 0] = self.roles
+        cdef uint8_t[:, ::1] memory = lots
+        cdef Labeller job = Labeller(chunks_of_rows(&self.offsets[0], self.census.documents), workers, brief=True)
+        job.census, job.lots = &self.census, <fe_lot *>&memory[0, 0]
+        Job.__init__(self, self.cut(kept, kept[:, 2].sum() + 1, min(shards, FE_NO_SHARD - 1), <fe_lot *>job.lots), workers)
+        self.singles = singles = kept if are_terms else kept[:0]
+        self.first_singles = np.searchsorted(lots[singles[:, 0], 1], np.arange(self.chunks + 1))
         self.labels = np.empty(self.ids.shape[0], np.uint8)
-        cdef uint8_t *labels = &self.labels[0]
-        cdef const int32_t *ids = &self.ids[0]
-        for i in range(self.ids.shape[0]):
-            labels[i] = shard_of[ids[i]]
-            if not i & 0xffffff:
-                PyErr_CheckSignals()
-        self.census.shards = labels
-        Job.__init__(self, shard + 1, workers)
+        self.census.shards = &self.labels[0]
+        job.run()
+
+    cdef bint can_cut_before(self, const int64_t[:, ::1] kept, int64_t i) noexcept:
+        return i == kept.shape[0] or not self.census.text.spaced or is_one_word(&self.units.table, kept[i, 0])
+
+    cdef int64_t cut(self, const int64_t[:, ::1] kept, int64_t total, int64_t shards, fe_lot *lots) noexcept:
+        """Into shards of like counts, and returns how many. A very common unit gets several."""
+        cdef int64_t i, parts, shard = 0, held = 0, before = 0, place = 0, share = total // shards + 1
+        cdef fe_lot *lot
+        for i in range(kept.shape[0]):
+            parts = 1
+            if self.can_cut_before(kept, i):
+                place = 256 * before // total
+                if held >= share:
+                    shard, held = shard + 1, 0
+                if self.census.text.least > 1 and kept[i, 2] > share and self.can_cut_before(kept, i + 1):
+                    parts = kept[i, 2] // share
+            lot = lots + kept[i, 0]
+            lot.shard, lot.parts, lot.place = shard, parts, place
+            shard, held, before = shard + parts - 1, held + kept[i, 2], before + kept[i, 2]
+        return shard + 1
 
     cdef int work(self, int64_t chunk, int thread) noexcept nogil:
-        return fe_take_census(&self.census, chunk, &self.shards[chunk])
+        cdef int64_t first = self.first_singles[chunk], n = self.first_singles[chunk + 1] - first
+        return fe_take_census(&self.census, chunk, <fe_single *>&self.singles[first, 0], n, &self.shards[chunk])
 
     def collect(self):
         """The terms; a row of documents and total for each; and how many there were before limits."""

@@ -3,6 +3,9 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from fastembed._core.keys cimport fe_table
 
 cdef extern from "terms/grams.h" nogil:
+    enum:
+        FE_KEPT, FE_SKIPPED, FE_BARRIER
+
     ctypedef struct fe_documents:
         const int32_t *ids
         const int64_t *offsets

@@ -8,7 +8,7 @@ from libc.string cimport memset
 
 from fastembed._core.documents cimport fe_documents
 from fastembed._core.keys cimport KeyTable, fe_key, fe_key_size, fe_table, fe_table_find
-from fastembed._core.terms cimport Roles, fe_columns, fe_count_rows, fe_unpack, number_kind
+from fastembed._core.terms cimport Roles, fe_columns, fe_count_rows, fe_sparse, fe_unpack, number_kind
 from fastembed._core.split cimport fe_slice, fe_slice_free, fe_split, fe_splitting
 
 import numpy as np
@@ -115,5 +115,5 @@ cdef as_arrays(const uint32_t *cells, const int64_t *sizes, int64_t rows, dtype)
     for row in range(rows):
         indptr[row + 1] = indptr[row] + sizes[row]
     values, columns = empty(indptr[rows], NUMBERS[kind]), empty(indptr[rows], INT32)
-    fe_unpack(cells, 0, indptr[rows], <int32_t *>start_of(columns), start_of(values), kind)
+    fe_unpack(cells, 0, indptr[rows], fe_sparse(start_of(values), start_of(columns), kind, False))
     return values if dtype is NUMBERS[kind] else values.astype(dtype, copy=False), columns, starts

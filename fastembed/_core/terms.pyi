@@ -1,3 +1,5 @@
+from typing import Self
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,7 +10,15 @@ class Roles:
     def __init__(self, stop_words: KeyTable, shortest: int, barrier: int) -> None: ...
     def of_all(self, keys: KeyTable) -> NDArray[np.uint8]: ...
 
+class ColumnFinder(Job):
+    columns: NDArray[np.int32]
+    def __init__(
+        self, terms: KeyTable, units: KeyTable, roles: NDArray[np.uint8], workers: int
+    ) -> None: ...
+
 class RowCounter(Job):
+    rows: int
+    cells: int
     def __init__(
         self,
         ids: NDArray[np.int32],
@@ -26,7 +36,10 @@ class RowCounter(Job):
         spaced: bool,
         terms: KeyTable,
     ) -> None: ...
-    def count(self, dtype: np.dtype) -> tuple[np.ndarray, NDArray[np.int32], NDArray[np.int64]]: ...
+    def measure(self) -> Self: ...
+    def fill(
+        self, dtype: np.dtype, index: np.dtype
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
 
 class DocumentCounter(Job):
     def __init__(

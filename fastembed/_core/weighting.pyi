@@ -6,11 +6,10 @@ from fastembed._core.job import Job
 class Weigher(Job):
     def __init__(
         self,
-        data: NDArray[np.uint8],
-        indices: NDArray[np.int32],
+        data: np.ndarray,
+        indices: np.ndarray,
         indptr: NDArray[np.int64],
-        idf: NDArray[np.uint8] | None,
-        wide: bool,
+        idf: np.ndarray | None,
         sublinear: bool,
         relative: bool,
         norm: int,

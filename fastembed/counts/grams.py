@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastembed._core.census import Census
+from fastembed._core.census import Census, holds_byte
 from fastembed._core.ids import Counter
 from fastembed._core.keys import KeyTable
 from fastembed._core.terms import DocumentCounter, RowCounter
-from fastembed.counts.tables import Table, as_strings, find_all, in_order
-from fastembed.counts.terms import Cells
+from fastembed.counts.tables import KEPT, RARE, Table, as_strings, columns_of, in_order
+from fastembed.runtime.checks import real, whole
 
-KEPT = 0  # the role of a unit that is neither skipped nor a barrier
 GRAMS_IN_SHARD = 1 << 19
 
 
@@ -53,8 +52,13 @@ class Chosen(NamedTuple):
     """Where terms are single units: the column of each id, or -1."""
 
 
+def document_limit(name: str, value: object) -> float:
+    """`min_df` or `max_df`: an int is a number of documents, and a float a share."""
+    return whole(name, value, 1) if isinstance(value, Integral) else real(name, value, 0, 1)
+
+
 def choose_terms(units: Units, grams: Grams, limits: Limits, workers: int) -> Chosen:
-    """The terms within the limits, in order."""
+    """The terms within the limits, in order. Units that are in none may be given the role RARE."""
     low, high = (
         limit if isinstance(limit, Integral) else limit * (len(units.offsets) - 1)
         for limit in (limits.min_df, limits.max_df)
@@ -64,7 +68,7 @@ def choose_terms(units: Units, grams: Grams, limits: Limits, workers: int) -> Ch
         terms = units.keys
         ids, counts, seen = _single_units(units, *span, limits.max_features is not None, workers)
     else:
-        terms, counts, seen = _census(units, grams, *span, workers)
+        terms, counts, seen = _grams(units, grams, *span, workers)
         ids = np.arange(len(terms))
     if not seen:
         raise ValueError("empty vocabulary; perhaps the documents only contain stop words")
@@ -109,35 +113,45 @@ def _strings(table: Table) -> KeyTable:
     return strings
 
 
-def _census(
+def _grams(
     units: Units, grams: Grams, fewest: int, most: int, workers: int
 ) -> tuple[Table, NDArray[np.int64], int]:
     keys = _strings(units.keys)
-    census = Census(keys, units.ids, units.offsets, units.roles, *grams, fewest, most)
-    order = in_order(keys, np.flatnonzero(units.roles == KEPT), workers)
+    found = DocumentCounter(units.ids, units.offsets, len(keys), workers).count()
+    # A token with a space in it may be spelled like an n-gram of others, and then is that term.
+    distinct = not (grams.spaced and holds_byte(keys, ord(" ")))
+    with_singles = distinct and grams.least == 1
+    grams = grams._replace(least=grams.least + with_singles)
     size = len(units.ids) * (grams.most - grams.least + 1)
     shards = max(size // GRAMS_IN_SHARD, min(8 * workers, 1 + size // 4096))
-    census.deal(order, _totals(units, workers), min(shards, 255), workers)
-    census.run()
-    return census.collect()
+
+    def take_census() -> tuple[Table, NDArray[np.int64], int]:
+        order = in_order(keys, np.flatnonzero((units.roles == KEPT) & (found > 0)), workers)
+        kept = np.stack([order, found[order], _totals(units, workers)[order]], axis=1)
+        census = Census(keys, units.ids, units.offsets, units.roles, *grams, fewest, most)
+        census.deal(kept, with_singles, shards, workers)
+        census.run()
+        return census.collect()
+
+    rare = (units.roles == KEPT) & (found < fewest) & distinct
+    units.roles[rare] = RARE
+    terms, counts, seen = take_census()
+    if seen or not rare.any():
+        return terms, counts, seen
+    units.roles[rare] = KEPT  # only to learn whether the limits are the cause
+    return take_census()
 
 
 def count_terms(
-    units: Units,
-    grams: Grams,
-    terms: Table,
-    dtype: np.dtype,
-    workers: int,
-    columns: NDArray[np.int32] | None = None,
-) -> Cells:
+    units: Units, grams: Grams, terms: Table, workers: int, columns: NDArray[np.int32] | None = None
+) -> RowCounter:
     """How often each term occurs in each document. `columns` are those chosen from these units."""
     if columns is None and grams.least == 1:
-        columns = find_all(terms, units.keys)
-        columns[units.roles != KEPT] = -1
+        columns = columns_of(terms, units.keys, units.roles, workers)
     counter = RowCounter(units.ids, units.offsets, columns, len(terms), workers)
     if grams.most > 1:
         if not isinstance(terms, KeyTable):
             raise TypeError("n-grams are str, but the vocabulary holds terms of other types")
         longer = grams._replace(least=max(2, grams.least))
         counter.add_grams(_strings(units.keys), units.roles, *longer, terms)
-    return counter.count(dtype)
+    return counter.measure()

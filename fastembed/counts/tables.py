@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastembed._core.census import in_byte_order
+from fastembed._core.census import holds_byte, in_byte_order
 from fastembed._core.keys import KeyTable
+from fastembed._core.terms import ColumnFinder
 
+KEPT, RARE = 0, 3  # roles of a unit, as in csrc/terms/grams.h
 INTEGER_MARK = b"\xfd"  # starts an integer key, and never occurs in UTF-8
 
 
@@ -17,10 +19,13 @@ class ObjectTable:
 
     def __init__(self, terms: list[Any]) -> None:
         self._terms = terms
-        self.ids = {term: i for i, term in enumerate(terms)}
+        self._ids = {term: i for i, term in enumerate(terms)}
 
     def __len__(self) -> int:
         return len(self._terms)
+
+    def find(self, term: Hashable) -> int:
+        return self._ids.get(term, -1)
 
     def tolist(self) -> list[Any]:
         return list(self._terms)
@@ -40,18 +45,22 @@ def table_of(terms: Iterable[Hashable]) -> Table:
         return ObjectTable(distinct)
 
 
-def find_all(table: Table, terms: Table) -> NDArray[np.int32]:
-    """The id in `table` of each of `terms`, or -1."""
-    if isinstance(table, ObjectTable):
-        return np.array([table.ids.get(term, -1) for term in terms.tolist()], np.int32)
-    if isinstance(terms, ObjectTable):
-        return np.array([table.find(term) for term in terms.tolist()], np.int32)
-    return table.find_all(terms)
+def columns_of(
+    terms: Table, units: Table, roles: NDArray[np.uint8], workers: int
+) -> NDArray[np.int32]:
+    """The id among `terms` of each kept unit, or -1."""
+    if isinstance(terms, KeyTable) and isinstance(units, KeyTable):
+        finder = ColumnFinder(terms, units, roles, workers)
+        finder.run()
+        return finder.columns
+    columns = np.fromiter(map(terms.find, units.tolist()), np.int32, len(units))
+    columns[roles != KEPT] = -1
+    return columns
 
 
 def as_strings(table: Table) -> KeyTable | None:
     """The table, if every term is a str."""
-    if isinstance(table, KeyTable) and INTEGER_MARK not in table.arrays()[0].tobytes():
+    if isinstance(table, KeyTable) and not holds_byte(table, INTEGER_MARK[0]):
         return table
     return None
 

@@ -8,14 +8,13 @@ from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_matrix
 
 from fastembed._core.terms import DocumentCounter, RowCounter
-from fastembed.runtime.resources import worker_count
+from fastembed.runtime.resources import require_memory, worker_count
 from fastembed.text.corpus import Corpus
 
-Cells = tuple[np.ndarray, NDArray[np.int32], np.ndarray]
+Cells = tuple[np.ndarray, np.ndarray, np.ndarray]
 """The data, column indices and row offsets of a CSR matrix."""
 
-FEW_ROWS = 64
-INT32 = np.dtype(np.int32)
+WIDE = 2**31  # cells or rows from which SciPy needs 64-bit indices
 
 
 def term_matrix(
@@ -34,7 +33,18 @@ def term_matrix(
     if columns.shape != (len(keys),) or columns.max(initial=-1) >= n_columns:
         raise ValueError(f"expected a column below {n_columns:,} for each of {len(keys):,} keys")
     counter = RowCounter(ids, offsets, columns, n_columns, worker_count(workers))
-    return as_csr(counter.count(np.dtype(dtype)), n_columns)
+    return as_csr(cells_of(counter.measure(), np.dtype(dtype)), n_columns)
+
+
+def cells_of(rows: RowCounter, dtype: np.dtype) -> Cells:
+    """Of rows that have been measured. Their ids need no longer be held."""
+    index = np.dtype(np.int64 if max(rows.cells, rows.rows) >= WIDE else np.int32)
+    require_memory(
+        rows.cells * (dtype.itemsize + index.itemsize),
+        f"a matrix of {rows.cells:,} cells",
+        "raise min_df, choose a smaller dtype, or transform the documents in parts",
+    )
+    return rows.fill(dtype, index)
 
 
 def document_frequencies(corpus: Corpus, workers: int | None = None) -> NDArray[np.int64]:
@@ -45,20 +55,15 @@ def document_frequencies(corpus: Corpus, workers: int | None = None) -> NDArray[
 
 def as_csr(cells: Cells, width: int, kind: Any = csr_matrix) -> Any:
     """Wrap sound, sorted cells. SciPy's own checks take longer than counting a short text does."""
-    data, indices, indptr = cells
-    rows = len(indptr) - 1
-    if len(data) < 2**31:
-        indptr = indptr.astype(INT32, copy=False)
-    if rows > FEW_ROWS or len(data) >= 2**31:
-        matrix = kind((data, indices, indptr), shape=(rows, width))
-        matrix.has_canonical_format = True
-        return matrix
     matrix = object.__new__(kind)
-    matrix.__dict__ = _blank(kind, rows, width).copy()
-    matrix.data, matrix.indices, matrix.indptr = data, indices, indptr
+    matrix.__dict__ = _blank(kind, len(cells[2]) - 1, width).copy()
+    matrix.data, matrix.indices, matrix.indptr = cells
     return matrix
 
 
 @lru_cache(maxsize=256)
 def _blank(kind: Any, rows: int, width: int) -> dict[str, Any]:
-    return dict(vars(kind((rows, width))))
+    """All that a matrix holds but its arrays."""
+    matrix = kind((rows, width))
+    matrix.has_canonical_format = True
+    return dict(vars(matrix)) | {"indptr": None}

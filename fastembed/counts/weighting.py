@@ -52,8 +52,7 @@ def weigh(
     if idf is not None:
         if idf.shape != matrix.shape[1:]:
             raise ValueError(f"{matrix.shape[1]:,} terms, but an IDF of shape {idf.shape}")
-        factors = np.ascontiguousarray(idf, data.dtype).view(np.uint8)
-    indices = matrix.indices.astype(np.int32, copy=False)
+        factors = np.ascontiguousarray(idf, data.dtype)
     indptr = matrix.indptr.astype(np.int64, copy=False)
-    rule = data.itemsize == 8, sublinear, relative, NORMS[one_of("norm", norm, NORMS)]
-    Weigher(data.view(np.uint8), indices, indptr, factors, *rule, workers).run()
+    rule = sublinear, relative, NORMS[one_of("norm", norm, NORMS)]
+    Weigher(data, matrix.indices, indptr, factors, *rule, workers).run()

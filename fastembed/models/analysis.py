@@ -85,6 +85,7 @@ class Analysis:
             keys, ids, offsets = _number(map(self._tokenize, self._texts(documents, True)))
         else:
             keys, ids, offsets = encode(self.feed(documents), workers, progress)
+            keys.drop_index()  # nothing is looked up in it
         if isinstance(keys, KeyTable):
             return Units(keys, ids, offsets, self.roles.of_all(keys))
         skipped = np.array([key in self._stop_words for key in keys.tolist()], np.uint8)

@@ -3,8 +3,8 @@
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from operator import attrgetter
-from typing import Any, Self
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,16 +12,19 @@ from scipy.sparse import csr_array, csr_matrix
 from sklearn import get_config
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction import text as sklearn_text
+from sklearn.utils import check_array
 
 from fastembed._core.keys import KeyTable
 from fastembed._core.short import are_short
-from fastembed.counts.grams import Chosen, Limits, Units, choose_terms, count_terms
-from fastembed.counts.tables import Table
-from fastembed.counts.terms import Cells, as_csr
+from fastembed._core.terms import RowCounter
+from fastembed.counts.grams import Limits, Units, choose_terms, count_terms
+from fastembed.counts.tables import Table, as_strings
+from fastembed.counts.terms import Cells, as_csr, cells_of
 from fastembed.models.analysis import DEFAULT_PATTERN, Analysis
 from fastembed.models.estimator import Estimator
-from fastembed.models.lookup import Lookup
+from fastembed.models.lookup import Reader
 from fastembed.models.terms import Terms
+from fastembed.models.vectorizer_checks import check_arguments, given_columns, warn_of_unused
 from fastembed.runtime.progress import progress_bar
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import keys_state, stored_keys
@@ -30,26 +33,12 @@ from fastembed.text.sources import first_document
 from fastembed.text.tokenizers import Tokenize, tokenizer_name
 from fastembed.vectors.means import Texts, corpus_for
 
-_settings = attrgetter(
-    "input", "encoding", "decode_error", "strip_accents", "lowercase", "preprocessor", "tokenizer",
-    "token_pattern", "ngram_range", "analyzer", "stop_words",
-)  # fmt: skip
 
-
-class Reader:
-    """An analysis, kept between calls for as long as the arguments that it was made from stand."""
-
-    def __init__(self, model: "Counting") -> None:
-        *others, stop_words = _settings(model)
-        self.settings = (*others, stop_words.copy() if hasattr(stop_words, "copy") else stop_words)
-        self.analysis = Analysis(model)
-        self._lookup: Lookup | None = None
-
-    def lookup(self, terms: Table) -> Lookup:
-        lookup = self._lookup
-        if lookup is None or lookup.terms is not terms:
-            lookup = self._lookup = Lookup(self.analysis, terms)
-        return lookup
+class Learned(NamedTuple):
+    documents: int
+    frequencies: NDArray[np.int64] | None
+    """In how many documents each term occurs; None if the terms were given."""
+    rows: RowCounter | None
 
 
 class Counting(Estimator, sklearn_text.CountVectorizer):  # type: ignore[misc]
@@ -77,9 +66,23 @@ class Counting(Estimator, sklearn_text.CountVectorizer):  # type: ignore[misc]
         """The term of each column."""
         return np.asarray(self._table().tolist(), dtype=object)
 
+    def inverse_transform(self, X: Any) -> list[NDArray[Any]]:
+        """For each row of a matrix, the terms whose cells are not zero."""
+        names, rows = self.get_feature_names_out(), csr_array(check_array(X, "csr"), copy=True)
+        rows.eliminate_zeros()
+        found, kind = names[rows.indices], object if as_strings(self._table()) is None else str
+        return [found[start:end].astype(kind) for start, end in pairwise(rows.indptr.tolist())]
+
+    def _take_vocabulary(self) -> None:
+        if self.vocabulary is not None:
+            terms = Terms(given_columns(self.vocabulary))
+            terms.table()  # which checks the columns
+            self._terms = terms
+        self.fixed_vocabulary_ = self.vocabulary is not None
+
     def _table(self) -> Table:
         if self._terms is None and self.vocabulary is not None:
-            self._validate_vocabulary()
+            self._take_vocabulary()
         if self._terms is None:
             raise NotFittedError("Vocabulary not fitted or provided")
         table = self._terms.table()
@@ -88,7 +91,7 @@ class Counting(Estimator, sklearn_text.CountVectorizer):  # type: ignore[misc]
         return table
 
     def _current_reader(self) -> Reader:
-        if self._reader is None or self._reader.settings != _settings(self):
+        if self._reader is None or not self._reader.serves(self):
             self._reader = Reader(self)
         return self._reader
 
@@ -97,38 +100,44 @@ class Counting(Estimator, sklearn_text.CountVectorizer):  # type: ignore[misc]
         """Checks the arguments. If the fit fails, the last one stands."""
         before = dict(vars(self))
         try:
-            self._validate_params()
-            self._validate_ngram_range()
-            self._warn_for_unused_params()
-            self._validate_vocabulary()
+            check_arguments(self)
+            warn_of_unused(self)
+            self._take_vocabulary()
             self._reader, self._given_tokens, self._tokenize = None, False, None
             yield
         except BaseException:
             self.__dict__ = before
             raise
 
-    def _learn(self, documents: Texts) -> tuple[Units, Chosen | None]:
-        """The documents as read, and the terms chosen from them unless they were given."""
+    def _learn(self, documents: Texts, with_rows: bool) -> Learned:
+        """Chooses the terms, unless they were given. The text is freed before a matrix is made."""
         workers, analysis = self._workers(), self._current_reader().analysis
         documents = self._sorted_out(documents, analysis)
         if isinstance(documents, Corpus):
             self._refuse_splitting(analysis)
             self._given_tokens, self._tokenize = True, documents.tokenize
         units = self._read(documents, analysis, workers)
+        frequencies = columns = None
         if self.fixed_vocabulary_:
-            words = (term for term in self._table().tolist() if isinstance(term, str))
-            if self.lowercase and any(map(str.isupper, "".join(words))):
-                warnings.warn(
-                    "Upper case characters found in vocabulary while 'lowercase' is True. "
-                    "These entries will not be matched with any documents",
-                    stacklevel=3,
-                )
-            return units, None
-        dtype = np.dtype(self.dtype)
-        limits = Limits(self.min_df, self.max_df, self.max_features, self.binary, dtype)
-        chosen = choose_terms(units, analysis.grams, limits, workers)
-        self._terms = Terms(chosen.terms)
-        return units, chosen
+            self._warn_of_capitals()
+        else:
+            dtype = np.dtype(self.dtype)
+            limits = Limits(self.min_df, self.max_df, self.max_features, self.binary, dtype)
+            terms, frequencies, columns = choose_terms(units, analysis.grams, limits, workers)
+            self._terms = Terms(terms)
+        rows = None
+        if with_rows:
+            rows = count_terms(units, analysis.grams, self._table(), workers, columns)
+        return Learned(len(units.offsets) - 1, frequencies, rows)
+
+    def _warn_of_capitals(self) -> None:
+        words = (term for term in self._table().tolist() if isinstance(term, str))
+        if self.lowercase and any(map(str.isupper, "".join(words))):
+            warnings.warn(
+                "Upper case characters found in vocabulary while 'lowercase' is True. "
+                "These entries will not be matched with any documents",
+                stacklevel=4,
+            )
 
     def _refuse_splitting(self, analysis: Analysis) -> None:
         given = analysis.functions + ["input"] * (self.input != "content")
@@ -164,12 +173,6 @@ class Counting(Estimator, sklearn_text.CountVectorizer):  # type: ignore[misc]
         with progress_bar(self.progress, "reading", None, "words") as bar:
             return analysis.read(documents, workers, bar)
 
-    def _count_units(self, units: Units, dtype: np.dtype, chosen: Chosen | None = None) -> Any:
-        terms, grams = self._table(), self._current_reader().analysis.grams
-        columns = None if chosen is None else chosen.columns
-        cells = count_terms(units, grams, terms, dtype, self._workers(), columns)
-        return self._matrix(cells, len(terms))
-
     def _count(self, documents: Texts, dtype: np.dtype) -> Any:
         terms, reader = self._table(), self._current_reader()
         analysis, lookup = reader.analysis, reader.lookup(terms)
@@ -179,9 +182,13 @@ class Counting(Estimator, sklearn_text.CountVectorizer):  # type: ignore[misc]
             self._check_split(documents, analysis)
         documents, workers = self._sorted_out(documents, analysis), self._workers()
         if isinstance(documents, Corpus) or not lookup.is_of_words:
-            return self._count_units(self._read(documents, analysis, workers), dtype)
-        with progress_bar(self.progress, "reading", None, "words") as bar:
-            return self._matrix(lookup.count_words(documents, dtype, workers, bar), len(terms))
+            units = self._read(documents, analysis, workers)
+            rows = count_terms(units, analysis.grams, terms, workers)
+            del units
+        else:
+            with progress_bar(self.progress, "reading", None, "words") as bar:
+                rows = lookup.count_words(documents, workers, bar)
+        return self._filled(rows, dtype)
 
     def _check_split(self, corpus: Corpus, analysis: Analysis) -> None:
         """Text that is split in another way would quietly miss the vocabulary's terms."""
@@ -195,6 +202,9 @@ class Counting(Estimator, sklearn_text.CountVectorizer):  # type: ignore[misc]
                 f"this Corpus was split with tokenize={corpus.tokenize!r}, but the vectorizer's "
                 f"text with {how}: pass the raw texts, or fit on a Corpus that is split alike"
             )
+
+    def _filled(self, rows: RowCounter | None, dtype: np.dtype) -> Any:
+        return None if rows is None else self._matrix(cells_of(rows, dtype), len(self._table()))
 
     def _matrix(self, cells: Cells, width: int) -> Any:
         if self.binary:
@@ -227,7 +237,7 @@ class Counting(Estimator, sklearn_text.CountVectorizer):  # type: ignore[misc]
         terms = stored_keys(state["terms"])
         vocabulary = terms.tolist() if state["fixed"] else None
         model = cls._unfitted(state["parameters"], vocabulary=vocabulary)
-        model._validate_params()
+        check_arguments(model)
         model._terms, model.fixed_vocabulary_ = Terms(terms), bool(state["fixed"])
         model._given_tokens = bool(state["given_tokens"])
         model._tokenize = tokenizer_name(state["tokenize"])

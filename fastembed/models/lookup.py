@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,15 @@ from numpy.typing import NDArray
 from fastembed._core.keys import KeyTable
 from fastembed._core.short import ShortCounter
 from fastembed._core.terms import RowCounter
-from fastembed.counts.grams import KEPT
-from fastembed.counts.tables import Table
-from fastembed.counts.terms import Cells
+from fastembed.counts.tables import KEPT, Table
 from fastembed.models.analysis import Analysis
 from fastembed.runtime.progress import Progress
 from fastembed.text.reading import encode
+
+_settings = attrgetter(
+    "input", "encoding", "decode_error", "strip_accents", "lowercase", "preprocessor", "tokenizer",
+    "token_pattern", "ngram_range", "analyzer", "stop_words",
+)  # fmt: skip
 
 
 class Lookup:
@@ -47,8 +51,29 @@ class Lookup:
         columns[np.append(self._analysis.roles.of_all(self._words) != KEPT, True)] = -1
         return columns
 
-    def count_words(
-        self, documents: Iterable[Any], dtype: np.dtype, workers: int, progress: Progress
-    ) -> Cells:
-        _, ids, offsets = encode(self._analysis.feed(documents), workers, progress, self._words)
-        return RowCounter(ids, offsets, self._columns, len(self.terms), workers).count(dtype)
+    def count_words(self, documents: Iterable[Any], workers: int, bar: Progress) -> RowCounter:
+        _, ids, offsets = encode(self._analysis.feed(documents), workers, bar, self._words)
+        return RowCounter(ids, offsets, self._columns, len(self.terms), workers).measure()
+
+
+class Reader:
+    """An analysis, kept between calls for as long as the arguments that it was made from stand."""
+
+    def __init__(self, model: object) -> None:
+        self._settings = tuple(map(_copied, _settings(model)))
+        self.analysis = Analysis(model)
+        self._lookup: Lookup | None = None
+
+    def serves(self, model: object) -> bool:
+        return bool(self._settings == _settings(model))
+
+    def lookup(self, terms: Table) -> Lookup:
+        lookup = self._lookup
+        if lookup is None or lookup.terms is not terms:
+            lookup = self._lookup = Lookup(self.analysis, terms)
+        return lookup
+
+
+def _copied(setting: object) -> object:
+    """A list may be edited in place."""
+    return setting.copy() if isinstance(setting, list | set | dict) else setting

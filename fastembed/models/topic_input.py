@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,9 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from fastembed._core.keys import KeyTable
+from fastembed.counts.grams import document_limit
 from fastembed.counts.terms import document_frequencies
-from fastembed.runtime.checks import one_of, real, whole
+from fastembed.runtime.checks import one_of
 from fastembed.text.corpus import Corpus, Deferred, as_corpus
 from fastembed.text.documents import is_missing
 from fastembed.text.stop_words import LANGUAGES, NOT_A_WORD, stop_list
@@ -97,10 +98,6 @@ def read_texts(
     return Corpus(source, tokenize=split, workers=workers, progress=progress), texts
 
 
-def _limit(name: str, value: object) -> float:
-    return whole(name, value, 1) if isinstance(value, Integral) else real(name, value, 0, 1)
-
-
 @dataclass
 class WordFilter:
     """Which words of a corpus become columns."""
@@ -110,8 +107,8 @@ class WordFilter:
     max_df: float
 
     def __post_init__(self) -> None:
-        self.min_df = None if self.min_df is None else _limit("min_df", self.min_df)
-        self.max_df = _limit("max_df", self.max_df)
+        self.min_df = None if self.min_df is None else document_limit("min_df", self.min_df)
+        self.max_df = document_limit("max_df", self.max_df)
         if isinstance(self.stop_words, str):
             one_of("stop_words", self.stop_words, ("auto", *LANGUAGES))
         elif isinstance(self.stop_words, Iterator) or not isinstance(

@@ -17,7 +17,7 @@ from fastembed.storage.model_file import State
 from fastembed.storage.saved import stored_array
 from fastembed.vectors.means import Texts
 
-SMALL = 1 << 21  # cells that one thread weighs in the time that a team takes to start
+SMALL = 1 << 16  # cells that make one chunk of work, for which cores need not be counted
 
 
 class CountVectorizer(Counting):
@@ -82,14 +82,14 @@ class CountVectorizer(Counting):
     def fit(self, raw_documents: Texts, y: object = None) -> Self:
         """Learn the vocabulary."""
         with self._fitting():
-            self._learn(raw_documents)
+            self._learn(raw_documents, with_rows=False)
         return self
 
     def fit_transform(self, raw_documents: Texts, y: object = None) -> Any:
         """Learn the vocabulary, and return a CSR matrix with a row for each document."""
         with self._fitting():
-            units, chosen = self._learn(raw_documents)
-            return self._count_units(units, np.dtype(self.dtype), chosen)
+            rows = self._learn(raw_documents, with_rows=True).rows
+            return self._filled(rows, np.dtype(self.dtype))
 
     def transform(self, raw_documents: Texts) -> Any:
         """A CSR matrix with a row for each document. Unknown terms are left out."""
@@ -111,7 +111,6 @@ class TfidfVectorizer(CountVectorizer, sklearn_text.TfidfVectorizer):  # type: i
     """
 
     kind = "TfidfVectorizer"
-    _parameter_constraints = sklearn_text.TfidfVectorizer._parameter_constraints
     _idf: NDArray[np.floating[Any]] | None = None
     _rule: dict[str, Any] | None = None
     """How to weigh, as the arguments stood at the fit."""
@@ -190,14 +189,13 @@ class TfidfVectorizer(CountVectorizer, sklearn_text.TfidfVectorizer):  # type: i
             if dtype != self.dtype:
                 message = f"Only float 'dtype' should be used: {self.dtype} becomes np.float64"
                 warnings.warn(message, stacklevel=3)
-            units, chosen = self._learn(documents)
-            if len(units.offsets) == 1:
+            with_rows = with_matrix or self.fixed_vocabulary_
+            size, frequencies, rows = self._learn(documents, with_rows)
+            if not size:
                 raise ValueError("there are no documents to learn from")
-            needed = with_matrix or chosen is None
-            counts: Any = self._count_units(units, dtype, chosen) if needed else None
+            counts = self._filled(rows, dtype)
             if self.use_idf:
-                frequencies = _by_column(counts) if chosen is None else chosen.frequencies
-                size = len(units.offsets) - 1
+                frequencies = _by_column(counts) if frequencies is None else frequencies
                 idf = inverse_frequencies(frequencies, size, self.idf, self.smooth_idf)
                 self._idf = idf.astype(dtype, copy=False)
             return counts
@@ -206,6 +204,9 @@ class TfidfVectorizer(CountVectorizer, sklearn_text.TfidfVectorizer):  # type: i
         return np.dtype(np.float32 if np.dtype(self.dtype) == np.float32 else np.float64)
 
     def _new_rule(self) -> dict[str, Any]:
+        for name in ("use_idf", "smooth_idf", "sublinear_tf"):
+            flag(name, getattr(self, name))
+        one_of("norm", self.norm, NORMS)
         if one_of("idf", self.idf, IDF_FORMULAS) != "sklearn" and not self.use_idf:
             raise ValueError(f"idf={self.idf!r} needs use_idf=True")
         relative = flag("relative_tf", self.relative_tf)

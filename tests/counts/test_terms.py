@@ -6,6 +6,7 @@ from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import TfidfTransformer
 
 import fastembed as fe
+from fastembed.counts import terms
 from fastembed.counts.terms import document_frequencies, term_matrix
 from fastembed.counts.weighting import inverse_frequencies, weigh
 
@@ -20,7 +21,7 @@ def by_scipy(corpus, columns, width):
 @given(
     lengths=st.lists(st.sampled_from([0, 1, 7, 8, 63, 64, 65, 300, 1500, 70_000]), max_size=6),
     width=st.sampled_from([1, 2, 500, 2048, 3_000_000, 2**31 - 2]),
-    dtype=st.sampled_from([np.int64, np.int32, np.float32, np.float64]),
+    dtype=st.sampled_from([np.int64, np.int32, np.uint16, np.float32, np.float64]),
     workers=st.sampled_from([1, 3]),
 )
 def test_rows_of_any_length_and_width_are_sorted_and_counted(lengths, width, dtype, workers):
@@ -37,9 +38,30 @@ def test_rows_of_any_length_and_width_are_sorted_and_counted(lengths, width, dty
         np.testing.assert_array_equal(getattr(ours, part), getattr(expected, part))
 
 
+@pytest.mark.parametrize("width", [3, 70_000, 2**29, 2**31 - 2])
+def test_many_short_rows_stay_apart(width):
+    random = np.random.default_rng(0)
+    corpus = fe.Corpus(random.integers(-30, 12, (20_000, 7)))
+    columns = random.choice(np.int32([-1, 0, 1, width - 1]), len(corpus.table))
+    ours, expected = term_matrix(corpus, columns, width, 2), by_scipy(corpus, columns, width)
+    for part in ("data", "indices", "indptr"):
+        np.testing.assert_array_equal(getattr(ours, part), getattr(expected, part))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_matrix_of_very_many_cells_has_wide_indices(monkeypatch, dtype):
+    corpus = fe.Corpus(np.random.default_rng(0).zipf(1.5, (9000, 20)) % 300)
+    narrow = fe.TfidfVectorizer(dtype=dtype).fit_transform(corpus)
+    monkeypatch.setattr(terms, "WIDE", narrow.nnz)
+    wide = fe.TfidfVectorizer(dtype=dtype).fit_transform(corpus)
+    assert (narrow.indices.dtype, wide.indices.dtype, wide.indptr.dtype) == ("i4", "i8", "i8")
+    assert (wide != narrow).nnz == 0
+
+
 @pytest.mark.parametrize("workers", [1, 3])
-def test_document_frequencies_count_a_document_once(workers):
-    corpus = fe.Corpus(np.random.default_rng(0).zipf(1.5, (30_000, 9)) % 300)
+@pytest.mark.parametrize("words", [256, 10**6])
+def test_document_frequencies_count_a_document_once(workers, words):
+    corpus = fe.Corpus(np.random.default_rng(0).zipf(1.1, (30_000, 9)) % words)
     everything = np.arange(len(corpus.table), dtype=np.int32)
     expected = by_scipy(corpus, everything, len(everything)).getnnz(axis=0)
     np.testing.assert_array_equal(document_frequencies(corpus, workers), expected)

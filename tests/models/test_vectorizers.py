@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn import config_context
+from sklearn import config_context, get_config
 from sklearn.feature_extraction import text as peer
 
 import fastembed as fe
@@ -136,6 +136,27 @@ def test_many_shards_with_tokens_that_hold_spaces(n_jobs):
     assert_same("CountVectorizer", documents, documents[:9], **arguments)
 
 
+@pytest.mark.parametrize("ngram_range", [(1, 3), (2, 3)])
+@pytest.mark.parametrize(
+    ("arguments", "oddities"),
+    [
+        ({"token_pattern": r"\S+", "stop_words": ["b"]}, []),
+        ({"token_pattern": r"\S+"}, ["a\x01", "c\x01b", "\x01"]),
+        ({"token_pattern": "[^,]*", "preprocessor": lambda t: t.replace("b ", "b,")}, []),
+        ({"analyzer": "char"}, ["\x01"]),
+        ({"analyzer": "char_wb"}, []),
+    ],
+)
+def test_very_common_and_very_rare_units(arguments, oddities, ngram_range):
+    """The n-grams of the first are spread over shards, and those of the second passed over."""
+    random = np.random.default_rng(0)
+    words = np.array(["a", "b", "c", "ab", *oddities, *map(chr, range(0x4E00, 0x5E00))])
+    ranks = (random.zipf(1.4, (900, 40)) - 1) % len(words)
+    documents = list(map(" ".join, words[ranks]))
+    arguments = arguments | {"ngram_range": ngram_range, "min_df": 2, "max_features": 2000}
+    assert_same("CountVectorizer", documents, documents[:9], n_jobs=5, **arguments)
+
+
 def test_many_long_terms_are_sorted():
     words = [f"{'prefix' * (i % 5)}{i * 7919 % 100_003}" for i in range(70_000)]
     documents = [" ".join(words), "x" * 300_000 + " é" * 200_000 + " end"]
@@ -171,9 +192,21 @@ def test_the_type_of_weights(dtype, tolerance):
     assert_same("TfidfVectorizer", DOCUMENTS, DOCUMENTS, tolerance, dtype=dtype)
 
 
+@pytest.mark.skipif("sparse_interface" not in get_config(), reason="new in scikit-learn 1.9")
 def test_sparse_arrays_are_returned_where_scikit_learn_is_set_to():
     with config_context(sparse_interface="sparray"):
         assert_same("TfidfVectorizer", DOCUMENTS * 3, DOCUMENTS)
+
+
+def test_rows_become_their_terms_again():
+    ours, theirs = (module.CountVectorizer().fit(DOCUMENTS) for module in (fe, peer))
+    counts = theirs.transform(DOCUMENTS)
+    counts.data[0] = 0
+    for rows in (counts, counts.toarray()):
+        found, wanted = ours.inverse_transform(rows), theirs.inverse_transform(rows)
+        assert list(map(list, found)) == list(map(list, wanted))
+        assert found[0].dtype.kind == "U"
+    assert counts.data[0] == 0
 
 
 def test_bytes_files_and_file_names(tmp_path):
@@ -221,3 +254,27 @@ def test_arguments_have_scikit_learns_defaults(name):
     ours, theirs = getattr(fe, name)(), getattr(peer, name)()
     assert theirs.get_params().items() <= ours.get_params().items()
     assert isinstance(ours, type(theirs))
+
+
+@pytest.mark.parametrize("name", sorted(peer.TfidfVectorizer().get_params().keys() - {"dtype"}))
+def test_a_wrong_argument_is_refused_by_name(name):
+    for value in [-1, 1.5] if name in ("encoding", "token_pattern") else [-1, 1.5, "other"]:
+        for module in (fe, peer):
+            if (module, name, value) != (peer, "vocabulary", "other"):  # it takes the letters
+                with pytest.raises((TypeError, ValueError), match=name):
+                    module.TfidfVectorizer(**{name: value}).fit(DOCUMENTS)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unused"),
+    [
+        ({"tokenizer": str.split, "token_pattern": r"\w+"}, "token_pattern"),
+        ({"analyzer": "char", "stop_words": "english"}, "stop_words"),
+        ({"analyzer": "char_wb", "tokenizer": str.split}, "tokenizer"),
+        ({"analyzer": str.split, "ngram_range": (1, 2)}, "ngram_range"),
+        ({"analyzer": str.split, "preprocessor": str.upper}, "preprocessor"),
+    ],
+)
+def test_an_argument_without_effect_is_named(arguments, unused):
+    with pytest.warns(UserWarning, match=f"The parameter '{unused}' will not be used"):
+        fe.CountVectorizer(**arguments).fit(DOCUMENTS)

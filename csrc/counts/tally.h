@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "compiler.h"
+#include "bits.h"
 
 #define FE_SINKS 32 /* cells past the last column, which take what is not wanted */
 
@@ -38,16 +38,6 @@ FE_INLINE void fe_tally_add(fe_tally *tally, int32_t column, double value) {
     tally->sums[column] += value;
 }
 
-FE_INLINE int lowest_bit(uint64_t bits) {
-#if defined(_MSC_VER) && !defined(__clang__)
-    unsigned long index;
-    _BitScanForward64(&index, bits);
-    return (int)index;
-#else
-    return __builtin_ctzll(bits);
-#endif
-}
-
 /* Writes the row's cells, with their sums divided by `unit`, and returns how many. */
 static inline int64_t fe_tally_flush(fe_tally *tally, double unit, int32_t *columns, double *values) {
     int64_t used = tally->used, n = 0;
@@ -58,9 +48,9 @@ static inline int64_t fe_tally_flush(fe_tally *tally, double unit, int32_t *colu
     }
     for (int32_t top = 0; n < used; tally->summary[top++] = 0)
         for (uint64_t words = tally->summary[top]; words; words &= words - 1) {
-            int32_t word = 64 * top + lowest_bit(words);
+            int32_t word = 64 * top + fe_lowest_bit(words);
             for (uint64_t bits = tally->marks[word]; bits; bits &= bits - 1)
-                columns[n++] = 64 * word + lowest_bit(bits);
+                columns[n++] = 64 * word + fe_lowest_bit(bits);
             tally->marks[word] = 0;
         }
     for (int64_t k = 0; k < used; k++) {

@@ -22,6 +22,12 @@ static inline void fe_learn_spellings(void) {
     fe_spellings['\n'][0] = ' ';
 }
 
+/* Returns the end. */
+static inline uint8_t *fe_write_ascii_line(const uint8_t *restrict text, int64_t n, uint8_t *restrict out) {
+    for (int64_t i = 0; i < n; i++) out[i] = text[i] == '\n' ? ' ' : text[i];
+    return out + n;
+}
+
 /* Returns the end. `out` has room for four bytes for each code point. */
 static inline uint8_t *fe_write_line(const uint32_t *restrict codes, int64_t n, uint8_t *restrict out) {
     for (int64_t at = 0; at < n; at += FE_STRIDE) {

@@ -1,8 +1,11 @@
 #include "text/split.h"
 
+#include "bits.h"
 #include "text/batch.h"
 
 #define BATCH 512 /* bytes scanned before their tokens are looked up together */
+#define WINDOW 64 /* bytes that are sorted into tokens and gaps at once */
+#define PADDING (WINDOW + FE_KEY_SLACK)
 #define SCAN 128 /* bytes searched at once for characters beyond ASCII */
 
 /* The character beyond ASCII that starts at `text`, and its `length` in bytes. */
@@ -28,7 +31,7 @@ static int prepare(fe_slice *slice, int64_t size) {
         int64_t room = size + size / 4 + 1;
         slice->ids = malloc(room * sizeof *slice->ids);
         slice->ends = malloc(room * sizeof *slice->ends);
-        slice->text = malloc(room + FE_KEY_SLACK);
+        slice->text = malloc(room + PADDING);
         if (!slice->ids || !slice->ends || !slice->text) return -1;
         slice->room = room;
     }
@@ -53,24 +56,53 @@ static int look_up(const fe_table *known, int closed, const int64_t *edges, int 
     return 0;
 }
 
-static int split_lines(const fe_table *known, int closed, const uint8_t *in_token, int64_t size, fe_slice *slice) {
-    const uint8_t *text = slice->text;
-    int64_t edges[BATCH + 2], at = 0;
-    int inside = 0;
-    while (at <= size) { /* a space follows the text, and closes the last token */
-        int n = inside;
-        for (int64_t stop = FE_MIN(at + BATCH, size + 1); at < stop;) {
-            uint32_t code = text[at];
-            edges[n] = at++;
-            if (FE_RARELY(code >= 0x80)) {
-                int length;
-                code = decode(text + at - 1, &length);
-                at += length - 1;
-            }
-            n += in_token[code] ^ inside; /* no branch: token lengths cannot be predicted */
-            inside = in_token[code];
-            if (FE_RARELY(code == '\n')) slice->ends[slice->n_ends++] = slice->n_ids + n / 2;
+/* A bit for each byte of a window: whether it is part of a token. The last character may reach
+ * into the next window, and `cut` has the bytes there that it takes out of tokens. */
+FE_INLINE uint64_t token_bits(const uint8_t *text, const uint8_t *in_token, uint64_t *cut) {
+    uint64_t bits = 0, words[WINDOW / 8], any = 0;
+    memcpy(words, text, WINDOW);
+    FE_UNROLL
+    for (int w = WINDOW / 8 - 1; w >= 0; w--) {
+        uint32_t eight = 0;
+        FE_UNROLL
+        for (int i = 7; i >= 0; i--) eight = 2 * eight + in_token[text[8 * w + i]];
+        bits = bits << 8 | eight, any |= words[w];
+    }
+    if (!fe_top_bits(any)) return bits;
+    uint64_t beyond = 0, leads = 0, gaps = *cut;
+    for (int w = 0; w < WINDOW / 8; w++)
+        beyond |= fe_top_bits(words[w]) << 8 * w, leads |= fe_top_bits(words[w] & words[w] << 1) << 8 * w;
+    for (*cut = 0; leads; leads &= leads - 1) {
+        int at = fe_lowest_bit(leads), length;
+        if (FE_RARELY(!in_token[decode(text + at, &length)])) {
+            uint64_t bytes = (1u << length) - 1;
+            gaps |= bytes << at, *cut = bytes >> 1 >> (WINDOW - 1 - at);
         }
+    }
+    return (bits | beyond) & ~gaps;
+}
+
+/* How many of some tokens end at or before a place. */
+FE_INLINE int tokens_until(const int64_t *edges, int tokens, int64_t place) {
+    int low = 0;
+    for (int n = tokens + 1; n > 1; n -= n / 2) low += edges[2 * (low + n / 2) - 1] <= place ? n / 2 : 0;
+    return low;
+}
+
+static int split_lines(const fe_table *known, int closed, const uint8_t *in_token, int64_t size, fe_slice *slice) {
+    const uint8_t *text = slice->text, *line_end = memchr(text, '\n', size);
+    int64_t edges[BATCH + 2], at = 0;
+    uint64_t inside = 0, cut = 0;
+    while (at <= size) { /* spaces follow the text, and close the last token */
+        int n = (int)inside;
+        for (int64_t stop = FE_MIN(at + BATCH, size + 1); at < stop; at += WINDOW) {
+            uint64_t bits = token_bits(text + at, in_token, &cut);
+            for (uint64_t changes = bits ^ (bits << 1 | inside); changes; changes &= changes - 1)
+                edges[n++] = at + fe_lowest_bit(changes);
+            inside = bits >> (WINDOW - 1);
+        }
+        for (; line_end && line_end < text + at; line_end = memchr(line_end + 1, '\n', text + size - line_end - 1))
+            slice->ends[slice->n_ends++] = slice->n_ids + tokens_until(edges, n / 2, line_end - text);
         if (look_up(known, closed, edges, n / 2, slice)) return -1;
         if (inside) edges[0] = edges[n - 1];
     }
@@ -101,7 +133,7 @@ static int split(const fe_table *known, int closed, fe_splitting how, const uint
     if (prepare(slice, size)) return -1;
     uint8_t *copy = slice->text, shift = how.lower_ascii ? 'a' - 'A' : 0;
     for (int64_t i = 0; i < size; i++) copy[i] = text[i] + ((uint8_t)(text[i] - 'A') < 26 ? shift : 0);
-    memset(copy + size, ' ', FE_KEY_SLACK);
+    memset(copy + size, ' ', PADDING);
     return how.in_token ? split_lines(known, closed, how.in_token, size, slice) : split_framed(known, closed, size, slice);
 }
 

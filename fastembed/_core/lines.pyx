@@ -8,6 +8,7 @@ from fastembed._core.keys cimport FE_DOCUMENT_END, FE_TOKEN_END
 cdef extern from "Python.h":
     Py_ssize_t PyUnicode_GetLength(object text) except -1
     object PyUnicode_Substring(object text, Py_ssize_t start, Py_ssize_t end)
+    const char *PyUnicode_AsUTF8AndSize(object text, Py_ssize_t *size) except NULL
     Py_UCS4 *PyUnicode_AsUCS4(object text, Py_UCS4 *buffer, Py_ssize_t room, int end) except NULL
 
 cdef extern from "terms/buffer.h":
@@ -18,10 +19,14 @@ cdef extern from "terms/buffer.h":
 
 cdef extern from "text/lines.h":
     void fe_learn_spellings()
+    uint8_t *fe_write_ascii_line(const uint8_t *text, int64_t n, uint8_t *out)
     uint8_t *fe_write_line(const uint32_t *codes, int64_t n, uint8_t *out)
 
 cdef enum:
     LONGEST_PART = 1 << 18  # of a document, in characters
+    WORTH_ASKING = 128  # characters, from which it pays to ask whether they are ASCII
+
+cdef object is_ascii = str.isascii
 
 fe_learn_spellings()
 
@@ -58,8 +63,11 @@ cdef class Lines:
             for start in range(0, n, LONGEST_PART):
                 self.write(PyUnicode_Substring(text, start, start + LONGEST_PART))
             return 0
-        cdef Py_UCS4 *codes = PyUnicode_AsUCS4(text, <Py_UCS4 *>room(&self.codes, 4 * n), n, 0)
         cdef uint8_t *out = <uint8_t *>room(&self.text, self.used + 4 * n + 1)
+        if n >= WORTH_ASKING and is_ascii(text):  # any other str would keep a copy of its UTF-8
+            self.used = fe_write_ascii_line(<const uint8_t *>PyUnicode_AsUTF8AndSize(text, NULL), n, out + self.used) - out
+            return 0
+        cdef Py_UCS4 *codes = PyUnicode_AsUCS4(text, <Py_UCS4 *>room(&self.codes, 4 * n), n, 0)
         self.used = fe_write_line(<const uint32_t *>codes, n, out + self.used) - out
         return 0
 

@@ -56,6 +56,14 @@ def test_texts_split_as_python_does(tokenize, texts):
 
 
 @pytest.mark.parametrize("tokenize", SPLITTERS)
+@pytest.mark.parametrize("odd", ["\n", "\xa0", "\u3000", "😀", "\U00020000", "é", " \u3000\u3000"])
+def test_a_character_splits_alike_at_any_place(tokenize, odd):
+    for place in [*range(58, 68), *range(506, 516)]:
+        texts = [("ab " * 200)[:place] + odd + "c" * 70, "", "x " * 300]
+        assert list(fe.Corpus(texts, tokenize=tokenize)) == list(map(SPLITTERS[tokenize], texts))
+
+
+@pytest.mark.parametrize("tokenize", SPLITTERS)
 def test_every_character_splits_as_python_does(tokenize):
     assigned = (c for c in map(chr, range(sys.maxunicode + 1)) if unicodedata.category(c) != "Cn")
     text = "x".join(assigned)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-CORE, TAIL = 12_000, 0.9  # beyond this rank, the share of tokens that are rarer falls as rank^-TAIL
+CORE, TAIL = 9_000, 0.65  # beyond this rank, the share of tokens that are rarer falls as rank^-TAIL
 FOLLOWING, TOPICAL = 0.55, 0.25  # shares of the tokens
 TOPICS, TOPIC_WORDS = 20_000, 2_000
 LINE = 59  # tokens, on average

@@ -2,15 +2,13 @@
 
 import errno
 import os
-import shutil
 import stat
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
-from fastembed.storage.paths import Path, is_plain, is_url, name_of, open_url, through_compression
+from fastembed.storage.paths import Path, is_url, name_of, open_url, through_compression
 from fastembed.storage.scratch import DESCRIPTORS
 
 
@@ -18,7 +16,7 @@ def check_output(path: Path) -> None:
     """Raise now what writing to `path` would raise after a long job."""
     name = name_of(path)
     if _is_replaceable(name):
-        with _beside(name, nameless=True):
+        with _beside(name):
             pass
 
 
@@ -30,10 +28,10 @@ def _is_replaceable(name: str) -> bool:
 
 
 @contextmanager
-def _beside(name: str, nameless: bool) -> Iterator[tuple[str, Callable[[], None]]]:
+def _beside(name: str) -> Iterator[tuple[str, Callable[[], None]]]:
     """A new file in the folder of `name`, and a function that puts it in its place.
 
-    Where the system allows, a `nameless` one gets no name before that, so a kill leaves nothing.
+    Where the system allows, it gets no name before that, so a kill leaves nothing.
     """
     target = os.path.realpath(name)
     if os.path.exists(target) and not os.access(target, os.W_OK):
@@ -41,7 +39,7 @@ def _beside(name: str, nameless: bool) -> Iterator[tuple[str, Callable[[], None]
     folder, base = os.path.split(target)
     temporary = actual = os.path.join(folder, f".{base[:40]}.{os.urandom(6).hex()}.tmp")
     mode = os.stat(target).st_mode & 0o666 if os.path.exists(target) else 0o666
-    descriptor = _open_nameless(folder, mode) if nameless else None
+    descriptor = _open_nameless(folder, mode)
 
     def replace() -> None:
         if descriptor is not None:
@@ -74,9 +72,9 @@ def _open_nameless(folder: str, mode: int) -> int | None:
 
 
 @contextmanager
-def _replacing(name: str, nameless: bool) -> Iterator[str]:
+def _replacing(name: str) -> Iterator[str]:
     """A new file that takes the place of `name`, with its permissions, if all goes well."""
-    with _beside(name, nameless) as (temporary, replace):
+    with _beside(name) as (temporary, replace):
         mode = stat.S_IMODE(os.stat(name if os.path.exists(name) else temporary).st_mode)
         yield temporary
         with open(temporary, "rb+") as written:
@@ -93,7 +91,7 @@ def open_output(path: Path) -> Iterator[IO[bytes]]:
         with open_url(name, "wb") as stream:
             yield stream
     elif _is_replaceable(name):
-        with _replacing(name, nameless=True) as temporary, _open_local(temporary, name) as stream:
+        with _replacing(name) as temporary, _open_local(temporary, name) as stream:
             yield stream
     else:
         with _open_local(name, name) as stream:
@@ -109,17 +107,3 @@ def _open_local(actual: str, name: str) -> Iterator[IO[bytes]]:
         through_compression(file, "wb", name) as stream,
     ):
         yield stream
-
-
-@contextmanager
-def output_name(path: Path) -> Iterator[str]:
-    """As `open_output`, for a library that writes to a file name."""
-    name = name_of(path)
-    if _is_replaceable(name) and is_plain(name):
-        with _replacing(name, nameless=False) as temporary:
-            yield temporary
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        yield os.path.join(folder, "output")
-        with open(os.path.join(folder, "output"), "rb") as written, open_output(name) as stream:
-            shutil.copyfileobj(written, stream)

@@ -48,6 +48,7 @@ def scratch_name() -> Iterator[str]:
             if os.path.isdir(DESCRIPTORS):
                 name = f"{DESCRIPTORS}/{stack.enter_context(scratch_file()).fileno()}"
             else:
-                folder = stack.enter_context(tempfile.TemporaryDirectory(dir=_folder()))
-                name = os.path.join(folder, "scratch")
+                # Windows cannot delete a file that is still mapped.
+                folder = tempfile.TemporaryDirectory(dir=_folder(), ignore_cleanup_errors=True)
+                name = os.path.join(stack.enter_context(folder), "scratch")
         yield name

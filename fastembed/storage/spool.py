@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Generic, Self
+from typing import IO, Any, Generic, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +39,8 @@ class Spool(Generic[Scalar]):
         self, values: np.ndarray, starts: NDArray[np.int64], ends: NDArray[np.int64], threads: int
     ) -> None:
         """Append each values[start:end], on several threads while that is in memory."""
-        places, width = np.append(0, np.cumsum(ends - starts)), self._dtype.itemsize
+        places = np.concatenate([np.zeros(1, np.int64), np.cumsum(ends - starts)])
+        width = self._dtype.itemsize
         if not self._fits(width * places[-1]):
             for start, end in zip(starts, ends, strict=True):
                 self.append(values[start:end])
@@ -54,7 +55,7 @@ class Spool(Generic[Scalar]):
         size = count * self._dtype.itemsize
         room = self._memory if self._fits(size) else bytearray()
         lengthen(room, size)
-        view = memoryview(room)[len(room) - size :].cast(self._dtype.char)  # type: ignore[call-overload]
+        view = memoryview(room)[len(room) - size :].cast(cast(Any, self._dtype.char))
         yield view
         view.release()
         if room is not self._memory:

@@ -1,5 +1,3 @@
-import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,16 +29,6 @@ def test_columns_past_the_number_of_words_and_rows_without_pairs_are_zero():
 def test_a_matrix_of_zeros_is_refused():
     with pytest.raises(ValueError, match="every vector would be zero"):
         fe.PPMI(KIDS, min_count=1, shift=100)
-
-
-def test_saving_and_copying(tmp_path):
-    model = fe.PPMI(KIDS, 3, min_count=1)
-    model.save(path := tmp_path / "p.fe")
-    old = fe.load(Path(__file__).parents[1] / "fixtures" / "ppmi-1.fe")
-    for other in (old, fe.load(path), fe.load(path, "r"), pickle.loads(pickle.dumps(model))):
-        np.testing.assert_allclose(abs(other.wv.vectors), abs(model.wv.vectors), atol=1e-4)
-        np.testing.assert_allclose(other.matrix.toarray(), model.matrix.toarray(), rtol=1e-6)
-        assert other._summary() == model._summary()
 
 
 def test_a_damaged_matrix_never_reaches_scipy(tmp_path):

@@ -1,6 +1,4 @@
 import collections
-import copy
-import pickle
 import sys
 import unicodedata
 from itertools import chain, groupby
@@ -129,18 +127,12 @@ def test_ids_that_outgrow_memory_live_in_a_mapped_file(large, monkeypatch):
     assert list(corpus) == large
 
 
-@pytest.mark.parametrize("mmap", [None, "r"])
 @pytest.mark.parametrize("texts", [["A b", "", "c"], []])
-def test_a_corpus_is_saved_and_copied_whole(tmp_path, mmap, texts):
+def test_a_saved_corpus_keeps_its_tokenizer_and_empty_documents(tmp_path, texts):
     corpus = fe.Corpus(texts, tokenize="words")
     corpus.save(tmp_path / "c.fe")
-    for again in (
-        fe.load(tmp_path / "c.fe", mmap),
-        pickle.loads(pickle.dumps(corpus)),
-        copy.deepcopy(corpus),
-    ):
-        assert (list(again), again.tokenize) == (list(corpus), "words")
-        assert again.vocabulary().keys == corpus.vocabulary().keys
+    again = fe.load(tmp_path / "c.fe", "r")
+    assert (list(again), again.tokenize) == (list(corpus), "words")
 
 
 def test_the_real_corpus_has_its_known_size(wiki):

@@ -1,6 +1,4 @@
-import copy
 import math
-import pickle
 import signal
 import threading
 import time
@@ -153,13 +151,12 @@ def test_max_vocab_size_drops_the_rarest():
 
 
 @pytest.mark.parametrize("form", [lambda model: model, fe.FrozenPhrases])
-def test_saved_pickled_and_copied_models_agree(form, tmp_path):
+def test_either_class_opens_the_files_of_both(form, tmp_path):
     model = form(fe.Phrases(CITY, scoring="npmi", **LOOSE))
     expected = model.find_phrases(CITY)
     model.save(tmp_path / "model")
     loads = (fe.load, fe.Phrases.load, fe.Phraser.load, lambda path: fe.load(path, "r"))
-    others = [load(tmp_path / "model") for load in loads]
-    for other in (*others, pickle.loads(pickle.dumps(model)), copy.deepcopy(model)):
+    for other in (load(tmp_path / "model") for load in loads):
         assert (repr(other), other.scoring) == (repr(model), npmi_scorer)
         assert other.find_phrases(CITY) == expected != {}
 

@@ -11,6 +11,7 @@ from fastembed.storage.model_file import State, Stored, damage_in, read_model, w
 from fastembed.storage.paths import Path, name_of
 
 INTEGER_MARK = 0xFD  # starts an integer key
+LARGEST_FACTOR = 1e20
 
 
 class Saved(ABC):
@@ -92,4 +93,12 @@ def stored_array(state: State, name: str, dtype: DTypeLike, *shape: int | None) 
         or any(wanted not in (None, size) for wanted, size in zip(shape, array.shape, strict=True))
     ):
         raise ValueError(f"{name} is not an array of {np.dtype(dtype)} with shape {shape}")
+    return array
+
+
+def stored_factors(state: State, name: str, dtype: DTypeLike, size: int) -> Any:
+    """A short array of numbers that counts can be multiplied by, and squared, without overflow."""
+    array = stored_array(state, name, dtype, size)
+    if not np.abs(array).max(initial=0) <= LARGEST_FACTOR:
+        raise ValueError(f"{name} holds a number beyond {LARGEST_FACTOR:g}, or NaN")
     return array

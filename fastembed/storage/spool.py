@@ -9,20 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastembed._core.copying import Copier, lengthen
-from fastembed.runtime.resources import usable_memory
+from fastembed.runtime.resources import TRIFLE, spare_memory
 from fastembed.storage.paged import Paged, Scalar
 from fastembed.storage.scratch import scratch_errors, scratch_file
 
 
 class Spool(Generic[Scalar]):
-    """Past `limit` bytes, by default a quarter of the usable memory, it is all on disk.
+    """Past `limit` bytes, by default a quarter of the spare memory, it is all on disk.
 
     As a context manager it gives its space back at the end, even if a traceback keeps it alive.
     """
 
     def __init__(self, dtype: type[Scalar], limit: int | None = None) -> None:
         self._dtype = np.dtype(dtype)
-        self._limit = usable_memory() // 4 if limit is None else limit
+        self._limit = limit
         self._memory = bytearray()
         self._file: IO[bytes] | None = None
         self.size = 0
@@ -63,7 +63,10 @@ class Spool(Generic[Scalar]):
         self.size += count
 
     def _fits(self, more: int) -> bool:
-        return self._file is None and len(self._memory) + more <= self._limit
+        size = len(self._memory) + more
+        if self._limit is None and size > TRIFLE:
+            self._limit = spare_memory() // 4
+        return self._file is None and (self._limit is None or size <= self._limit)
 
     def _write(self, data: memoryview | bytearray) -> None:
         with scratch_errors():

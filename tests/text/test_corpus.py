@@ -121,7 +121,7 @@ def test_one_document_by_index():
 
 
 def test_ids_that_outgrow_memory_live_in_a_mapped_file(large, monkeypatch):
-    monkeypatch.setattr(spool, "usable_memory", lambda: 100_000)
+    monkeypatch.setattr(spool, "spare_memory", lambda: 100_000)
     corpus = fe.Corpus(large, workers=1)
     assert isinstance(corpus.encoded.ids.base, np.memmap)
     assert list(corpus) == large

@@ -19,10 +19,19 @@ class WindowSums(RowSums):
     def __init__(
         self,
         index: Places,
+        spans: NDArray[np.int64],
         weights: NDArray[np.float64],
         symmetric: bool,
         unit: float,
         workers: int,
+    ) -> None: ...
+    def use_parts(
+        self,
+        parts: NDArray[np.int64],
+        starts: NDArray[np.int64],
+        ends: NDArray[np.int64],
+        columns: NDArray[np.int32],
+        values: NDArray[np.float64],
     ) -> None: ...
 
 class RunSums(RowSums):

@@ -31,13 +31,13 @@ cdef class RowSums(Job):
     cdef int32_t[::1] columns
     cdef double[::1] values
     cdef double unit
-    cdef int workers
+    cdef int words, workers
     cdef readonly object lengths
 
-    def __init__(self, int32_t words, double unit, int workers):
+    def __init__(self, int32_t words, double unit, int workers, rows=None):
         self.rooms = np.zeros((workers, fe_tally_words(words)), np.uint64)
-        self.sizes = self.lengths = np.zeros(words, np.int64)
-        self.unit, self.workers = unit, workers
+        self.sizes = self.lengths = np.zeros(words if rows is None else rows, np.int64)
+        self.words, self.unit, self.workers = words, unit, workers
 
     def prepare(self, cuts, firsts, columns, values):
         """Chunk k is rows cuts[k]..cuts[k + 1], and has room for them from cell firsts[k] on."""
@@ -50,7 +50,7 @@ cdef class RowSums(Job):
         pass
 
     cdef int work(self, int64_t chunk, int thread) noexcept nogil:
-        cdef fe_tally tally = fe_tally_in(&self.rooms[thread, 0], self.sizes.shape[0])
+        cdef fe_tally tally = fe_tally_in(&self.rooms[thread, 0], self.words)
         cdef int64_t row, at = self.firsts[chunk]
         for row in range(self.cuts[chunk], self.cuts[chunk + 1]):
             self.add_row(&tally, row)
@@ -61,23 +61,37 @@ cdef class RowSums(Job):
 
 
 cdef class WindowSums(RowSums):
-    """`weights[d]` is what a pair at distance d adds."""
+    """`weights[d]` is what a pair at distance d adds.
+
+    Row i sums the neighbours of word spans[i, 0] at the places spans[i, 1]..spans[i, 2] of `index`.
+    """
 
     cdef fe_windows windows
-    cdef const int32_t[::1] text
-    cdef const double[::1] weights
+    cdef const int32_t[::1] text, part_columns
+    cdef const double[::1] weights, part_values
     cdef const uint32_t[::1] places
-    cdef const int64_t[::1] starts
+    cdef const int64_t[:, ::1] spans
+    cdef const int64_t[::1] parts, part_starts, part_ends
 
-    def __init__(self, index, weights, bint symmetric, double unit, int workers):
-        RowSums.__init__(self, len(index.starts) - 1, unit, workers)
-        self.text, self.places, self.starts, self.weights = index.text, index.places, index.starts, weights
+    def __init__(self, index, spans, weights, bint symmetric, double unit, int workers):
+        RowSums.__init__(self, len(index.starts) - 1, unit, workers, len(spans))
+        self.text, self.places, self.spans, self.weights = index.text, index.places, spans, weights
         self.windows = fe_windows(&self.text[0], &self.weights[0], len(weights) - 1, symmetric)
+        self.parts = np.zeros(len(spans) + 1, np.int64)
+
+    def use_parts(self, parts, starts, ends, columns, values):
+        """Row i is instead the sum of cells starts[k]..ends[k], for k in parts[i]..parts[i + 1], if any."""
+        self.parts, self.part_starts, self.part_ends = parts, starts, ends
+        self.part_columns, self.part_values = columns, values
 
     cdef void add_row(self, fe_tally *tally, int32_t row) noexcept nogil:
-        cdef int64_t at = self.starts[row], end = self.starts[row + 1]
+        cdef int64_t part, cell, at = self.spans[row, 1], end = self.spans[row, 2]
+        for part in range(self.parts[row], self.parts[row + 1]):
+            at = end
+            for cell in range(self.part_starts[part], self.part_ends[part]):
+                fe_tally_add(tally, self.part_columns[cell], self.part_values[cell])
         while at < end and not self.stopped:
-            fe_tally_windows(tally, &self.windows, row, &self.places[at], min(256, end - at))
+            fe_tally_windows(tally, &self.windows, <int32_t>self.spans[row, 0], &self.places[at], min(256, end - at))
             at += 256
 
 

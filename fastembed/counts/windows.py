@@ -5,8 +5,9 @@ matrix is summed whole, in cache, by one thread. So nothing is hashed, sorted or
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import singledispatch
+from functools import partial, singledispatch
 from itertools import pairwise
 
 import numpy as np
@@ -14,13 +15,14 @@ from numpy.typing import NDArray
 
 from fastembed._core.places import Places
 from fastembed._core.tally import WindowSums
-from fastembed.counts.cells import Cells
+from fastembed.counts.cells import Cells, Indices, running_total
 from fastembed.counts.runs import Runs, batch_cells
 from fastembed.runtime.progress import Progress, Report
 from fastembed.text.corpus import Corpus
 from fastembed.text.vocabulary import Vocabulary
 
 LONGEST_SLAB = 1 << 28  # tokens
+SHORTEST_PART = 1 << 15  # places of one word
 SMALL_DISTANCES = 720_720  # the least multiple of 1 to 16
 
 
@@ -67,8 +69,13 @@ def count_pairs(
     def add_slab(runs: Runs, first: int, end: int, report: Report) -> None:
         index = Places(ids, offsets, rows, len(words), windows.window, first, end, threads)
         index.index()
-        job = WindowSums(index, weights, windows.symmetric, unit if slabs == 1 else 1, threads)
+        spans = np.stack([np.arange(len(words)), index.starts[:-1], index.starts[1:]], axis=1)
+        sums = partial(
+            WindowSums, index, weights=weights, symmetric=windows.symmetric, workers=threads
+        )
+        job = sums(spans, unit=unit if slabs == 1 else 1)
         work = np.diff(index.starts) * windows.window * (1 + windows.symmetric)
+        _share_long_rows(job, partial(sums, unit=1), spans, np.minimum(work, widths), threads)
         runs.add_run(job, np.minimum(work, widths), work, batch_cells(memory, threads), report)
 
     share = 1 if slabs == 1 else 0.75  # of the bar; the rest is for merging
@@ -79,3 +86,30 @@ def count_pairs(
             return runs.only(windows.symmetric)
         merging = bar.part(share * tokens, (1 - share) * tokens)
         return runs.total(windows.symmetric, unit, memory, threads, merging)
+
+
+def _share_long_rows(
+    job: WindowSums,
+    sums: Callable[[Indices], WindowSums],
+    spans: Indices,
+    most: Indices,
+    threads: int,
+) -> None:
+    """Sum the commonest words' rows in parts: whole, that of "the" would outlast all the others.
+
+    Row i has at most most[i] cells.
+    """
+    sizes = spans[:, 2] - spans[:, 1]
+    longest = max(SHORTEST_PART, sizes.sum() // (2 * threads))
+    counts = np.where(sizes > longest, -(-sizes // longest), 0)
+    parts = [
+        (row, start, min(start + longest, end))
+        for row, first, end in spans[counts > 0].tolist()
+        for start in range(first, end, longest)
+    ]
+    if parts:
+        room, early = running_total(np.repeat(most, counts)), sums(np.array(parts, np.int64))
+        cells = np.empty(room[-1], np.int32), np.empty(room[-1], np.float64)
+        ends = early.prepare(np.arange(len(room), dtype=np.int64), room, *cells)
+        early.run()
+        job.use_parts(running_total(counts), room, ends, *cells)

@@ -146,6 +146,15 @@ def test_errors_name_the_cause(text, options, message):
         fe.Cooccurrence(text, **options)
 
 
+@pytest.mark.parametrize("symmetric", [True, False])
+@pytest.mark.parametrize("memory", [None, 30_000])
+def test_long_rows_that_threads_share_come_out_the_same(monkeypatch, symmetric, memory):
+    text = fe.Corpus(zipf_text(0, 500, [5000, 70]))
+    whole = fe.Cooccurrence(text, symmetric=symmetric, workers=1)
+    monkeypatch.setattr("fastembed.counts.windows.SHORTEST_PART", 1)
+    assert same(fe.Cooccurrence(text, symmetric=symmetric, max_memory=memory, workers=16), whole)
+
+
 @pytest.mark.parametrize("room", [100, 30_000])
 @pytest.mark.parametrize("train", [False, True])
 def test_a_full_disk_is_named_and_leaves_nothing(tmp_path, monkeypatch, room, train):

@@ -62,7 +62,7 @@ class Cells:
         """The sum of each row, and of each column."""
         totals = np.zeros((2, self.words))
         valid = all(add_totals(*block, self.half, totals) for block in self.blocks())
-        if not (valid and np.isfinite(totals.sum())):
+        if not (valid and totals.max() < 1e150 and totals[totals > 0].min() > 1e-150):
             raise ValueError("the co-occurrences are damaged: restore their file from a copy")
         if self.half:
             totals[:] = totals.sum(axis=0)

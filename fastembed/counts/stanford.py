@@ -83,7 +83,7 @@ def _pieces(path: Path, words: int, size: int) -> Iterator[np.ndarray]:
 
 
 def _check(records: np.ndarray, words: int, name: str, before: int) -> None:
-    valid = (records["value"] > 0) & (records["value"] < 1e100)
+    valid = (records["value"] > 1e-100) & (records["value"] < 1e100)
     for field in ("row", "column"):
         valid &= (records[field] >= 1) & (records[field] <= words)
     if not valid.all():

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastembed.counts.cells import stored_rows
 from fastembed.counts.cooccurrence import Cooccurrence, as_cooccurrence
-from fastembed.runtime.checks import real
+from fastembed.runtime.checks import all_finite, real
 from fastembed.runtime.progress import progress_bar
 from fastembed.runtime.resources import checked_memory
 from fastembed.storage.model_file import State
@@ -109,7 +109,7 @@ class PPMI(Saved):
 
         starts, columns, values = self._rows
         words = len(starts) - 1
-        if columns.view(f"u{columns.itemsize}").max(initial=0) >= words:
+        if columns.view(f"u{columns.itemsize}").max(initial=0) >= words or not all_finite(values):
             raise ValueError("the PPMI matrix is damaged: restore its file from a copy")
         return sparse.csr_matrix((values, columns, starts), (words, words))
 

@@ -12,7 +12,7 @@ from fastembed._core.candidates import Counting
 from fastembed._core.keys import KeyTable
 from fastembed._core.ledger import Ledger
 from fastembed._core.matcher import Matcher
-from fastembed.runtime.checks import flag, positive, real, whole
+from fastembed.runtime.checks import all_finite, flag, positive, real, whole
 from fastembed.runtime.progress import progress_bar
 from fastembed.runtime.resources import worker_count
 from fastembed.storage.model_file import State, Stored, write_model
@@ -258,6 +258,8 @@ class FrozenPhrases(_EitherForm):
         model._adopt(state)
         phrases: list[Any] = stored_keys(state["keys"]).tolist()
         scores = stored_array(state, "scores", np.float64, len(phrases))
+        if not all_finite(scores):
+            raise ValueError("a score is NaN or infinite")
         model.phrasegrams = dict(zip(phrases, scores.tolist(), strict=True))
         return model
 

@@ -7,7 +7,7 @@
 #include "dot.h"
 #include "vector.h"
 
-#define STEP 0x1p24f          /* what 1 in the top byte is worth */
+#define STEP 16777216.0f      /* what 1 in the top byte is worth */
 #define LARGEST (126 * STEP)  /* for a row's largest number, with room to round */
 #define LEAST_SQUARE 1e-25    /* below this, the scan's own float sums are too rough to bound */
 #define SLAB 64               /* numbers of a row that are coded together */
@@ -54,13 +54,16 @@ FE_INLINE vec numbers(const uint32_t *words, int shift) {
 int FE_NAME(fe_bound_groups)(const uint32_t *words, const float *scales, int groups, int size,
                              const float *query, float bar, float *bounds) {
     /* Each number is within half a step, and each sum, ours and the scan's, is rounded. */
-    float slack = 0, rounding = 2 * FLT_EPSILON * (size + 16);
-    for (int k = 0; k < size; k++) slack += 0.51f * STEP * fabsf(query[k]);
+    float sizes[LANES] = {0}, slack = 0, rounding = 2 * FLT_EPSILON * (size + 16);
+    int whole = size / LANES * LANES;
+    for (int k = 0; k < whole; k += LANES)
+        for (int j = 0; j < LANES; j++) sizes[j] += fabsf(query[k + j]);
+    for (int j = 0; j < LANES; j++) slack += 0.51f * STEP * (sizes[j] + (whole + j < size ? fabsf(query[whole + j]) : 0));
     for (int g = 0; g < groups; g++, words += size * FE_WORDS)
         for (int j = 0; j < FE_WORDS; j += LANES) {
             vec dots[4];
             FE_UNROLL for (int b = 0; b < 4; b++) dots[b] = vset(slack);
-            for (int k = 0; k < size; k++) {
+            for (ptrdiff_t k = 0; k < size; k++) {
                 fe_prefetch(words + k * FE_WORDS + AHEAD);
                 FE_UNROLL for (int b = 0; b < 4; b++)
                     dots[b] = vfma(numbers(words + k * FE_WORDS + j, 24 - 8 * b), vset(query[k]), dots[b]);

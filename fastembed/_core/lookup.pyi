@@ -5,26 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastembed._core.job import Job
-from fastembed._core.keys import KeyTable
 from fastembed._core.sketch import Sketch
 
 NOT_FINITE: str
-
-class Finder:
-    _table: KeyTable | None
-    _keys: list[str | int]
-    _rows: dict[str | int, int]
-    _has_integers: bool | None
-    def __len__(self) -> int: ...
-    def find(self, key: object) -> int: ...
-    def row(self, key: object) -> int: ...
-    def neighbours(
-        self,
-        rows: NDArray[np.int64],
-        scores: NDArray[np.float32],
-        named: list[list[int]],
-        topn: int,
-    ) -> list[list[tuple[str | int, float]]]: ...
 
 class Lookup:
     array: NDArray[np.float32]

@@ -1,14 +1,14 @@
 # cython: binding=False, always_allow_keywords=False
-"""From keys to rows and vectors, for calls so short that Python's own work would be most of them."""
+"""From keys to vectors, for calls so short that Python's own work would be most of them."""
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
 from libc.math cimport fabs
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
+from fastembed._core.finder cimport Finder
 from fastembed._core.job cimport Job
-from fastembed._core.keys cimport KeyTable, encode_key, fe_table_find
 
 import numpy as np
 
@@ -19,8 +19,6 @@ cdef extern from "dot.h" nogil:
 
 cdef extern from "Python.h":
     Py_ssize_t Py_REFCNT(PyObject *value)
-    const char *PyUnicode_AsUTF8AndSize(object text, Py_ssize_t *size)
-    void PyErr_Clear()
     # Under the stable ABI, Cython's own calls would build a tuple.
     object call "PyObject_CallFunctionObjArgs"(object function, object first, object second, void *end)
 
@@ -74,73 +72,6 @@ cdef int copy(const float *vector, Py_ssize_t size, bint to_unit, float *out) ex
     return 0
 
 
-cdef class Finder:
-    """The quick part of `KeyIndex`. It has a table, or else a list and a dict."""
-
-    cdef public KeyTable _table
-    cdef public object _keys, _rows, _has_integers
-
-    cdef Py_ssize_t size(self) except -1:
-        return len(self._keys) if self._table is None else self._table.table.size
-
-    cdef Py_ssize_t exactly(self, key) except? -2:
-        if self._table is None:
-            return self._rows.get(key, -1)
-        cdef Py_ssize_t size
-        cdef const char *utf8
-        if isinstance(key, str):  # which most often has its bytes at hand
-            utf8 = PyUnicode_AsUTF8AndSize(key, &size)
-            if utf8 != NULL:
-                return fe_table_find(self._table.indexed(), <const uint8_t *>utf8, size)
-            PyErr_Clear()
-        cdef bytes text = encode_key(key)
-        return -1 if text is None else fe_table_find(self._table.indexed(), text, len(text))
-
-    cdef Py_ssize_t row_of(self, key) except -2:
-        if isinstance(key, str) or not isinstance(key, INTEGERS):
-            return max(-1, self.exactly(key))
-        if self._has_integers is None:
-            self._has_integers = self._any_integers()
-        if self._has_integers:
-            return max(-1, self.exactly(key))
-        cdef Py_ssize_t row = -1 if self._table is not None else self.exactly(key)
-        if row < 0 and 0 <= key < self.size() and (self._table is not None or isinstance(self._keys[key], str)):
-            return key
-        return max(-1, row)
-
-    cdef object key_at(self, Py_ssize_t row):
-        if not 0 <= row < self.size():
-            raise IndexError(f"no key {row} among {self.size()}")
-        return self._keys[row] if self._table is None else self._table.key(row)
-
-    def __len__(self):
-        return self.size()
-
-    def find(self, key):
-        """The key's row, or -1. Where no key is an integer, an integer is a row, as in gensim."""
-        return self.row_of(key)
-
-    def row(self, key):
-        """As `find`, but an unknown key is an error."""
-        cdef Py_ssize_t row = self.row_of(key)
-        if row < 0:
-            raise self.error_for(key)
-        return row
-
-    def neighbours(self, const int64_t[:, ::1] rows not None, const float[:, ::1] scores not None, named, Py_ssize_t topn):
-        """For each query, up to `topn` (key, score) pairs, without the rows that it `named`."""
-        assert rows.shape[0] == scores.shape[0] and rows.shape[1] == scores.shape[1]
-        cdef list results = [], pairs
-        cdef Py_ssize_t q, i
-        for q in range(rows.shape[0]):
-            pairs, left_out = [], named[q]
-            for i in range(rows.shape[1]):
-                if len(pairs) < topn and rows[q, i] not in left_out:
-                    pairs.append((self.key_at(rows[q, i]), scores[q, i]))
-            results.append(pairs)
-        return results
-
-
 cdef class Lookup:
     """The quick part of `Contents`. A *term* is a key, or a vector that is taken as it is."""
 
@@ -171,7 +102,7 @@ cdef class Lookup:
 
     def keep(self, sketch):
         """Keeps a sketch if the array's memory can be reached only through `array`, and says so."""
-        cdef PyObject *owner = <PyObject *>self.held
+        cdef PyObject *owner = <PyObject *>self.held  # views and buffers hold references to their owner
         while Py_REFCNT(owner) == 1 and is_array(<object>owner):
             base = (<object>owner).base
             if base is None and not (<object>owner).flags.owndata:
@@ -207,7 +138,7 @@ cdef class Lookup:
         return made
 
     cdef bint has(self, key) except -1:
-        return self.index.row_of(key) >= 0 or (self.infers and isinstance(key, str))
+        return (self.infers and isinstance(key, str)) or self.index.row_of(key) >= 0
 
     def knows(self, key):
         """Whether the key has a vector, of its own or inferred."""

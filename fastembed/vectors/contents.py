@@ -22,7 +22,10 @@ LEAST_SKETCHED = 1 << 18  # numbers
 
 
 class Contents(Lookup):
-    """`index` gives each key a row of `array`. Users can edit either, so read `matrix()`."""
+    """`index` gives each key a row of `array`. Users can edit either, so read `matrix()`.
+
+    Repeated searches go through a sketch of `array`, which lasts only while nobody can write to it.
+    """
 
     index: KeyIndex
     preallocated = False
@@ -85,8 +88,8 @@ class Contents(Lookup):
         raise self.index.error_for(key)
 
     def resolve(self, keys: KeyTable, workers: int | None = None) -> tuple[Indices, Floats]:
-        """Each key's row, or -1 if it has no vector, in a matrix that is also returned."""
-        return self.index.find_all(keys), self.matrix()
+        """Each key's row, or -1 if it has no vector, in a matrix that is only for reading."""
+        return self.index.find_all(keys), self.borrow()
 
     def write(self, rows: Indices, vectors: Floats) -> None:
         """Give some keys new vectors."""

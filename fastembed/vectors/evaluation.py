@@ -3,8 +3,8 @@
 import csv
 import logging
 import math
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, compress, count
 from typing import Any
 
 import numpy as np
@@ -31,8 +31,12 @@ class Words:
         limit = optional_whole("restrict_vocab", limit, 1)
         self.vectors = contents.borrow()[:limit]
         self.spellings = list(map(self.spell, map(str, contents.index.first(limit))))
-        rows = reversed(range(len(self.spellings)))
-        self.rows = dict(zip(reversed(self.spellings), rows, strict=True))
+        self.rows: dict[str, int] = {}
+
+    def look_up(self, words: Iterable[str]) -> None:
+        """Put in `rows` the first row of each of these that has one."""
+        for row in compress(count(), map(set(words).__contains__, self.spellings)):
+            self.rows.setdefault(self.spellings[row], row)
 
     def vectors_of(self, words: list[str]) -> np.ndarray:
         return self.vectors[[self.rows[word] for word in words]]
@@ -75,6 +79,7 @@ def evaluate_analogies(
     words: Words, file: File, encoding: str, count_unknown: bool
 ) -> tuple[float, list[Section]]:
     sections = _read_analogies(file, encoding, words)
+    words.look_up(chain.from_iterable(q for _, questions in sections for q in questions))
     known = [q for _, questions in sections for q in questions if all(w in words.rows for w in q)]
     answers = dict(zip(known, _answers(known, words), strict=True))
     results: list[Section] = []
@@ -95,6 +100,7 @@ def evaluate_analogies(
 
 
 def log_accuracy(section: Section) -> None:
+    """Log the share of right answers in a section that `evaluate_word_analogies` returned."""
     right = len(section["correct"])
     if asked := right + len(section["incorrect"]):
         logger.info(
@@ -103,6 +109,7 @@ def log_accuracy(section: Section) -> None:
 
 
 def log_pairs(pearson: Any, spearman: Any, oov: float, pairs: File) -> None:
+    """Log what `evaluate_word_pairs` returned for a file."""
     scores = file_name(pairs), pearson[0], spearman[0], oov
     logger.info("%s: Pearson %.4f, Spearman %.4f, %.1f%% of the pairs unknown", *scores)
 
@@ -153,6 +160,7 @@ def evaluate_pairs(
     pairs = [
         (words.spell(a), words.spell(b), s) for a, b, s in _read_pairs(file, encoding, delimiter)
     ]
+    words.look_up(word for a, b, _ in pairs for word in (a, b))
     known = np.array([a in words.rows and b in words.rows for a, b, _ in pairs], bool)
     found = [pair for pair, is_known in zip(pairs, known, strict=True) if is_known]
     human, ours = np.array([pair[2] for pair in pairs]), np.zeros(len(pairs))

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastembed._core.finder import Finder
 from fastembed._core.keys import KeyTable
-from fastembed._core.lookup import Finder
 from fastembed.text.vocabulary import Key
 
 INTEGER_MARK = 0xFD  # starts an integer key in a table, and never occurs in UTF-8
@@ -44,28 +44,14 @@ class KeyIndex(Finder):
             self._rows = _rows_of(self._keys)
             self._table = None
 
-    @property
-    def keys(self) -> list[Key]:
-        if self._table is not None:
-            self._expose()
-        return self._keys
-
-    @keys.setter
-    def keys(self, keys: Iterable[Key]) -> None:
+    def assign_keys(self, keys: Iterable[Key]) -> None:
         self._keys = keys if isinstance(keys, list) else list(keys)
         self._table = self._has_integers = None
         rows = _rows_of(self._keys)
         if rows != self._rows:
             self._rows = rows
 
-    @property
-    def rows(self) -> dict[Key, int]:
-        if self._table is not None:
-            self._expose()
-        return self._rows
-
-    @rows.setter
-    def rows(self, rows: dict[Key, int]) -> None:
+    def assign_rows(self, rows: dict[Key, int]) -> None:
         self._expose()
         self._rows, self._has_integers = rows, None
         keys = sorted(rows, key=rows.__getitem__)
@@ -90,8 +76,7 @@ class KeyIndex(Finder):
             keys = table.tolist()
             self.rows.update(zip(keys, count(len(self)), strict=False))
             self._keys += keys
-        if self._has_integers is not True:
-            self._has_integers = None
+        self._has_integers = self._has_integers or None
 
     def error_for(self, key: object) -> KeyError:
         return UnknownKeyError(key, self)

@@ -90,7 +90,7 @@ def search(
     queries, named = combine(contents, questions)
     first, end, _ = among.indices(len(contents.index))
     sketch = contents.sketch_for(len(questions), end) if allow is None and not first else None
-    items = contents.borrow()[among]
+    items = contents.borrow()[first:end]
     chosen = None if allow is None else _allowed(contents, allow) - first
     if chosen is not None:
         chosen = distinct_rows(chosen[(chosen >= 0) & (chosen < len(items))], len(items))

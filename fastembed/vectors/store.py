@@ -13,8 +13,7 @@ from fastembed.storage.model_file import State
 from fastembed.storage.saved import Saved, stored_array
 from fastembed.text.tokenizers import Tokenize, tokenizer_name
 from fastembed.text.vocabulary import Key
-from fastembed.vectors.contents import LARGEST_VECTOR as LARGEST_VECTOR
-from fastembed.vectors.contents import Contents
+from fastembed.vectors.contents import LARGEST_VECTOR, Contents
 from fastembed.vectors.index import KeyIndex
 from fastembed.vectors.nearest import Floats, lengths, unit
 
@@ -149,7 +148,7 @@ class VectorStore(Saved):
 
     @index_to_key.setter
     def index_to_key(self, keys: Iterable[Key]) -> None:
-        self.contents.index.keys = keys
+        self.contents.index.assign_keys(keys)
 
     @property
     def key_to_index(self) -> dict[Key, int]:
@@ -158,7 +157,7 @@ class VectorStore(Saved):
 
     @key_to_index.setter
     def key_to_index(self, rows: dict[Key, int]) -> None:
-        self.contents.index.rows = rows
+        self.contents.index.assign_rows(rows)
 
     def __len__(self) -> int:
         return len(self.contents.index)

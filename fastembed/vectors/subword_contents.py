@@ -14,10 +14,11 @@ from fastembed.storage.saved import stored_array
 from fastembed.text.subwords import Subwords
 from fastembed.vectors.contents import Contents
 from fastembed.vectors.index import are_integers
-from fastembed.vectors.nearest import Floats, Indices, finite, unit
+from fastembed.vectors.nearest import Floats, Indices, finite, threads_for, unit
 from fastembed.vectors.tables import appended, times, writable
 
 NO_SUBWORDS = Subwords(bucket=0)
+USUAL_NUMBERS = 2000  # that are summed for a word
 
 
 class SubwordContents(Contents):
@@ -50,8 +51,9 @@ class SubwordContents(Contents):
 
     def compose(self, keys: KeyTable, own: Floats | None, workers: int | None = None) -> Floats:
         """For each key, the mean of its n-grams' rows, and of its row of `own` if that is given."""
-        offsets, buckets = self.subwords.buckets(keys, workers)
-        return self._means(buckets, offsets, own, worker_count(workers))
+        threads = _threads(keys, workers)
+        offsets, buckets = self.subwords.buckets(keys, threads)
+        return self._means(buckets, offsets, own, threads)
 
     def _means(
         self, buckets: np.ndarray, offsets: Indices, own: Floats | None, workers: int
@@ -78,8 +80,9 @@ class SubwordContents(Contents):
 
     def own_rows_for(self, keys: KeyTable, vectors: Floats) -> Floats:
         """The rows of `vocab` with which these keys compose to these vectors."""
-        offsets, buckets = self.subwords.buckets(keys)
-        shared = self._means(buckets, offsets, None, worker_count(None))
+        threads = _threads(keys, None)
+        offsets, buckets = self.subwords.buckets(keys, threads)
+        shared = self._means(buckets, offsets, None, threads)
         return finite(vectors + np.diff(offsets).astype(np.float32)[:, None] * (vectors - shared))
 
     def write(self, rows: Indices, vectors: Floats) -> None:
@@ -122,3 +125,7 @@ class SubwordContents(Contents):
         return contents.hold(
             subwords, vocab, stored_array(state, "ngrams", np.float32, buckets, size)
         )
+
+
+def _threads(keys: KeyTable, workers: int | None) -> int:
+    return threads_for(len(keys) * USUAL_NUMBERS) if workers is None else worker_count(workers)

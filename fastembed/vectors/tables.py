@@ -43,7 +43,7 @@ def extended(array: np.ndarray, length: int, fill: ArrayLike) -> np.ndarray:
     if not (
         isinstance(room, _Spare) and room.user and room.user() is array and length <= len(room)
     ):
-        room = _Spare((length + length // 4, *shape[1:]), array.dtype)
+        room = _Spare((length + len(array) // 4, *shape[1:]), array.dtype)
         room[: len(array)] = array
     result: np.ndarray = np.ndarray(shape, array.dtype, room)
     result[len(array) :], room.user = fill, weakref.ref(result)

@@ -2,13 +2,17 @@
 
 import argparse
 import io
+import os
+import re
 import sys
+from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import IO
 
 import numpy as np
 
 from fastembed.cli.inputs import (
+    FILE_OPTIONS,
     add_corpus_arguments,
     add_model_argument,
     check_target,
@@ -17,13 +21,20 @@ from fastembed.cli.inputs import (
 )
 from fastembed.cli.options import add_options, given_options
 from fastembed.cli.output import add_json_option
+from fastembed.models.bert import Bert
 from fastembed.storage.atomic import open_output
-from fastembed.storage.paths import suffixes
+from fastembed.storage.paths import expand, name_of, suffixes
+from fastembed.text.decoding import File, lines_of
+from fastembed.text.files import Files
 from fastembed.vectors.export import write_rows
 from fastembed.vectors.keyed import KeyedVectors
 from fastembed.vectors.nearest import Floats
 
 JSON_ROWS = 4096
+# With an owner or a hyphen, and no file type: a mistyped file's name is not sent to the hub.
+HUB_NAME = re.compile(r"\w[\w.]*[-/][\w./-]*")
+FOR_WORDS = ("tokenize", "pre_normalize")
+FOR_ENCODERS = ("pooling", "precision", "device")
 
 
 def embed(parser: argparse.ArgumentParser) -> None:
@@ -33,8 +44,14 @@ def embed(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", default="-", help="a file: a NumPy array if it ends in .npy, or else text"
     )
     add_options(parser, KeyedVectors.embed)
+    add_options(parser, Bert.encode)
+    add_options(parser, Bert)
     add_json_option(parser)
-    parser.epilog = "Without --tokenize, text is split as the model's own text was."
+    parser.epilog = (
+        "Without --tokenize, text is split as the model's own text was. MODEL may also be a "
+        "Hugging Face encoder, as a folder or as owner/name, which takes --pooling, --precision "
+        "and --device."
+    )
     parser.set_defaults(run=_run)
 
 
@@ -45,8 +62,53 @@ def _run(arguments: argparse.Namespace) -> None:
         raise ValueError("--json cannot go to a .npy file")
     if arguments.model == "-" and "-" in arguments.sources:
         raise ValueError("standard input (-) cannot be both the vectors and the text")
+    on_hub = _is_hub_name(arguments.model)
     if output != "-":
-        check_target(output, arguments.model, *arguments.sources)
+        check_target(output, *([] if on_hub else [arguments.model]), *arguments.sources)
+    is_encoder = on_hub or _is_encoder_folder(name_of(arguments.model))
+    means = _encode(arguments) if is_encoder else _average(arguments)
+    write = _write_array if is_array else _write_json if arguments.json else write_rows
+    with nullcontext(sys.stdout.buffer) if output == "-" else open_output(output) as stream:
+        write(stream, means)
+
+
+def _is_hub_name(name: str) -> bool:
+    is_file = os.path.lexists(name.partition("/")[0]) or re.search(r"\.[a-zA-Z]\w*$", name)
+    return bool(HUB_NAME.fullmatch(name)) and not is_file
+
+
+def _is_encoder_folder(name: str) -> bool:
+    return any(os.path.isfile(os.path.join(name, f)) for f in ("config.json", "modules.json"))
+
+
+def _refuse(arguments: argparse.Namespace, names: tuple[str, ...], reason: str) -> None:
+    flags = [f"--{name.replace('_', '-')}" for name in names if name in arguments]
+    if flags:
+        raise ValueError(f"{flags[0]} does not apply to {arguments.model}, which {reason}")
+
+
+def _encode(arguments: argparse.Namespace) -> Floats:
+    _refuse(arguments, FOR_WORDS, "is an encoder with a tokenizer of its own")
+    for flag, (name, *_) in FILE_OPTIONS.items():
+        if getattr(arguments, f"file_{name}") is not None:
+            raise ValueError(f"{flag} applies to vector files, and {arguments.model} is an encoder")
+    texts = _texts(arguments)
+    model = Bert(arguments.model, **given_options(arguments, Bert))
+    return model.encode(texts, **given_options(arguments, model.encode))
+
+
+def _texts(arguments: argparse.Namespace) -> Iterator[str]:
+    """The lines or fields as they are, since a `Corpus` keeps only tokens."""
+    sources: list[File] = []
+    for name in arguments.sources:
+        sources += [sys.stdin.buffer] if name == "-" else expand(name)
+    defaults = {"field": None, "encoding": "utf-8", "errors": "strict"}
+    files = Files(sources, **defaults | given_options(arguments, Files))
+    return lines_of(files.pieces()) if files.field is None else files.field_values()
+
+
+def _average(arguments: argparse.Namespace) -> Floats:
+    _refuse(arguments, FOR_ENCODERS, "is not a Hugging Face encoder")
     vectors = open_vectors(arguments)
     arguments.tokenize = getattr(arguments, "tokenize", vectors.tokenize)
     if arguments.tokenize is None:
@@ -54,10 +116,7 @@ def _run(arguments: argparse.Namespace) -> None:
             f"{arguments.model} does not say how its text was split: "
             "give --tokenize whitespace or --tokenize words"
         )
-    means = vectors.embed(read_corpus(arguments), **given_options(arguments, vectors.embed))
-    write = _write_array if is_array else _write_json if arguments.json else write_rows
-    with nullcontext(sys.stdout.buffer) if output == "-" else open_output(output) as stream:
-        write(stream, means)
+    return vectors.embed(read_corpus(arguments), **given_options(arguments, vectors.embed))
 
 
 def _write_array(stream: IO[bytes], means: Floats) -> None:

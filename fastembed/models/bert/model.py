@@ -198,16 +198,24 @@ class Bert:
             layer: take the mean of this layer's tokens instead, as numbered for `token_vectors`.
             progress: show a bar; by default, only in a terminal or notebook.
         """
-        is_store = isinstance(words, KeyedVectors)
-        keys = [w for slab in _slabs(getattr(words, "index_to_key", words)) for w in slab]
-        table = KeyTable(keys)
+        given = words.index_to_key if isinstance(words, KeyedVectors) else words
+        keys = [word for slab in _slabs(given) for word in slab]
+        table, splitter = KeyTable(keys), self._encoder.splitter
+        if "" in keys:
+            raise ValueError(f"word {keys.index('')} is empty or missing")
+        spelled = (ids for slab in _slabs(keys) for ids in splitter.ids(slab))
+        if odd := [
+            word for word, ids in zip(keys, spelled, strict=True) if splitter.unknown in ids
+        ]:
+            message = "%d words, such as %r, have characters that the model cannot tell apart"
+            logger.warning(message, len(odd), odd[0])
         if layer is None:
             vectors = self.encode(keys, progress=progress)
         else:
             parts = self._pooled(keys, "mean", self._layer(layer), progress)
             vectors = np.concatenate([np.empty((0, self._encoder.width), np.float32), *parts])
         store = KeyedVectors.from_arrays(table, vectors)
-        store.tokenize = words.tokenize if is_store else None
+        store.tokenize = getattr(words, "tokenize", None)
         return store
 
     def _layer(self, layer: int) -> int:

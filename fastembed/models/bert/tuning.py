@@ -16,6 +16,7 @@ logger = logging.getLogger(__name__)
 # A linear layer, and the activation of the same module that is applied straight after it.
 ACTIVATED = {"dense": "intermediate_act_fn", "lin1": "activation", "ffn": "activation"}
 ATTENTION = "fastembed_bfloat16"
+MASKED = -1e30  # not infinite: a padding token may be allowed to see no other
 LONGEST_PLAIN = 512  # tokens; beyond, a whole matrix of scores is too large for the cache
 
 
@@ -60,6 +61,6 @@ def _attend_in_bfloat16(
     packed = {"dtype": torch.bfloat16, "memory_format": torch.contiguous_format}
     scores = (query.to(**packed) * options["scaling"]) @ key.to(**packed).transpose(2, 3)
     if mask is not None:
-        scores += torch.where(mask, 0, -torch.inf).to(scores.dtype)
+        scores += torch.where(mask, 0, MASKED).to(scores.dtype)
     mixed = scores.softmax(dim=-1) @ value.to(**packed)
     return mixed.transpose(1, 2).to(query.dtype, memory_format=torch.contiguous_format), None

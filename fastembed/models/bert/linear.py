@@ -35,8 +35,6 @@ class Int8Linear(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, weight: Tensor, bias: Tensor, gelu: bool) -> None:
         super().__init__()
         scales = (weight.abs().amax(dim=1) / largest_weight()).clamp(min=1e-30)
-        if not (scales.isfinite().all() and bias.isfinite().all()):  # rounding would hide them
-            raise ValueError("its weights hold NaN or infinity")
         levels = (weight / scales[:, None]).round_()
         self.product = _Product(levels, scales)
         self.sums = (levels.sum(dim=1) * scales).numpy()

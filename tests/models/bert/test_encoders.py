@@ -58,6 +58,12 @@ def test_a_family_equals_transformers(tiny, plain, torch, family):
     assert_allclose(total, parts.combined, atol=1e-5)
 
 
+def test_fast_attention_takes_long_windows(tiny):
+    folder, texts = tiny(limit=600, max_position_embeddings=600), [LONG * 10, LONG * 10 + "s"]
+    exact, fast = (fe.Bert(folder, precision=p).encode(texts) for p in ("float32", "int8"))
+    assert np.linalg.norm(fast - exact) < 0.02 * np.linalg.norm(exact)
+
+
 def test_another_family_runs_as_it_is_and_is_never_padded(tiny, plain):
     folder = tiny("convbert", embedding_size=40)  # its convolutions would see the padding
     model, layers = fe.Bert(folder), plain(folder)

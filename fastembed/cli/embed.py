@@ -24,7 +24,7 @@ from fastembed.cli.output import add_json_option
 from fastembed.models.bert import Bert
 from fastembed.storage.atomic import open_output
 from fastembed.storage.paths import expand, name_of, suffixes
-from fastembed.text.decoding import File, lines_of
+from fastembed.text.decoding import File
 from fastembed.text.files import Files
 from fastembed.vectors.export import write_rows
 from fastembed.vectors.keyed import KeyedVectors
@@ -104,7 +104,7 @@ def _texts(arguments: argparse.Namespace) -> Iterator[str]:
         sources += [sys.stdin.buffer] if name == "-" else expand(name)
     defaults = {"field": None, "encoding": "utf-8", "errors": "strict"}
     files = Files(sources, **defaults | given_options(arguments, Files))
-    return lines_of(files.pieces()) if files.field is None else files.field_values()
+    return files.lines() if files.field is None else files.field_values()
 
 
 def _average(arguments: argparse.Namespace) -> Floats:

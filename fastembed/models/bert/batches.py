@@ -1,11 +1,13 @@
 """Grouping windows by length, and running the groups side by side."""
 
+import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
+import numpy as np
 import torch
 
 from fastembed.models.bert.windows import Window
@@ -34,19 +36,29 @@ def bucket(windows: list[Window], budget: int, most_padding: int) -> list[Batch]
     return batches
 
 
-@contextmanager
-def results(work: Callable[[B], T], batches: list[B], workers: int) -> Iterator[Iterator[T]]:
-    """Each batch's result in turn, from new threads.
+def results(work: Callable[[B], T], batches: list[B], workers: int) -> Generator[T, None, None]:
+    """Each batch's result in turn. An error or Ctrl-C cancels the batches that have not begun.
 
-    A thread that has a batch to itself keeps it in its own cache, and waits for no other. The
-    caller stays free for Ctrl-C, and no OpenMP pool is left for a forked child to hang on.
+    A thread that has a batch to itself keeps it in its own cache, and waits for no other.
     """
     team = -(-workers // min(len(batches), MOST_STREAMS))
-    pool = ThreadPoolExecutor(workers // team, initializer=_use_threads, initargs=(team,))
+    pool = _pool(workers // team, team, os.getpid())
+    futures = [pool.submit(work, batch) for batch in batches]
     try:
-        yield pool.map(work, batches)
+        for future in futures:
+            yield future.result()
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        for future in futures:
+            future.cancel()
+
+
+@cache
+def _pool(streams: int, team: int, process: int) -> ThreadPoolExecutor:
+    """Kept, since oneDNN caches its kernels by thread. A forked child starts its own."""
+    # Once so large a block has been freed, glibc keeps freed tensors for reuse. Otherwise it gives
+    # them back to the system after each layer, and a tenth of the time goes to page faults.
+    np.empty(31 << 20, np.uint8)
+    return ThreadPoolExecutor(streams, "fastembed-bert", _use_threads, (team,))
 
 
 def _use_threads(count: int) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import partial
 from typing import Any
 
@@ -22,6 +23,7 @@ Tensor = Any
 # Tokens in a batch, and how many may be padding. On the CPU, a batch should stay in the cache.
 CPU_BATCH = 1024, 48
 DEVICE_BATCH = 16_384, 4096
+LEAST_SHARE = 3_000_000  # multiplications in one product that repay the waking of a thread
 
 
 class Encoder:
@@ -87,8 +89,8 @@ class Encoder:
 
     def finished(self, pooled: Floats) -> Floats:
         """After the model's own Dense and Normalize modules."""
-        with results(partial(_as_array, self.head), [torch.from_numpy(pooled)], 1) as arrays:
-            return next(arrays)
+        (vectors,) = results(partial(_as_array, self.head), [torch.from_numpy(pooled)], 1)
+        return vectors
 
     def per_token(self, windows: list[Window], layer: int) -> Floats:
         """A row for each token of one text."""
@@ -112,7 +114,9 @@ class Encoder:
         budget, padding = CPU_BATCH if on_cpu else DEVICE_BATCH
         batches = bucket(windows, budget, padding if self.family in pretrained.FAMILIES else 0)
         workers = self._workers or min(torch.get_num_threads(), usable_cores())
-        with results(partial(_as_array, work), batches, workers if on_cpu else 1) as arrays:
+        worth = sum(len(window.ids) for window in windows) * self.width**2 // LEAST_SHARE
+        workers = max(1, min(workers, worth)) if on_cpu else 1
+        with closing(results(partial(_as_array, work), batches, workers)) as arrays:
             for batch, array in zip(batches, arrays, strict=True):
                 yield from zip(batch, array, strict=True)
 

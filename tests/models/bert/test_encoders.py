@@ -185,7 +185,7 @@ def test_torch_keeps_its_settings(tiny, torch, transformers):
     folder, before = tiny(), settings()
     for workers in (1, 3):
         model = fe.Bert(folder, workers=workers)
-        model.encode([LONG] * 100)
+        model.encode([LONG] * 200)
         model.encode(["a"])
         assert settings() == before
 
@@ -210,7 +210,7 @@ def test_threads_copies_and_forks_agree(tiny, monkeypatch):
 
 
 def test_ctrl_c_stops_encoding(minilm):
-    texts = ["The river burst its banks after a week of rain. " * 20] * 100_000
+    texts = ["The river burst its banks after a week of rain. " * 20] * 100_000  # half an hour
     threading.Timer(1.0, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         minilm.encode(texts)

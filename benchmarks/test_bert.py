@@ -104,19 +104,16 @@ def test_queries(measure, paragraphs, tool, precision):
     )
 
 
-def distill(words, layer, model):
-    return model.distill(words, layer=layer)
+def distill(words, model):
+    return model.distill(words)
 
 
 def word2vec(path, threads):
     return fe.Word2Vec(path, sg=1, max_final_vocab=DISTILLED, workers=threads).wv
 
 
-@pytest.mark.parametrize(
-    ("model", "layer"),
-    [("word2vec", None), ("minilm", None), ("bert-base", None), ("bert-base", 1)],
-)
-def test_distill(measure, data, test_sets, threads, model, layer):
+@pytest.mark.parametrize("model", ["word2vec", *MODELS])
+def test_distill(measure, data, test_sets, threads, model):
     path, job = data("wiki.txt"), f"static vectors for {DISTILLED:,} words"
     quality = partial(word_quality, test_sets)
     if model == "word2vec":
@@ -125,8 +122,8 @@ def test_distill(measure, data, test_sets, threads, model, layer):
     words = fe.Corpus(path).vocabulary(max_size=DISTILLED).keys
     measure(
         job,
-        f"fastembed, {model}" + (f", layer {layer}" if layer else ""),
-        partial(distill, words, layer),
+        f"fastembed, {model}",
+        partial(distill, words),
         prepare=partial(open_model, MODELS[model], "fastembed", "int8"),
         quality=quality,
     )

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -16,8 +16,9 @@ from fastembed.cli.inputs import (
     add_corpus_arguments,
     add_model_argument,
     check_target,
-    open_vectors,
+    open_model,
     read_corpus,
+    vectors_in,
 )
 from fastembed.cli.options import add_options, given_options
 from fastembed.cli.output import add_json_option
@@ -28,13 +29,11 @@ from fastembed.text.decoding import File
 from fastembed.text.files import Files
 from fastembed.vectors.export import write_rows
 from fastembed.vectors.keyed import KeyedVectors
-from fastembed.vectors.nearest import Floats
+from fastembed.vectors.nearest import Floats, unit
 
 JSON_ROWS = 4096
 # With an owner or a hyphen, and no file type: a mistyped file's name is not sent to the hub.
 HUB_NAME = re.compile(r"\w[\w.]*[-/][\w./-]*")
-FOR_WORDS = ("tokenize", "pre_normalize")
-FOR_ENCODERS = ("pooling", "precision", "device")
 
 
 def embed(parser: argparse.ArgumentParser) -> None:
@@ -66,10 +65,10 @@ def _run(arguments: argparse.Namespace) -> None:
     if output != "-":
         check_target(output, *([] if on_hub else [arguments.model]), *arguments.sources)
     is_encoder = on_hub or _is_encoder_folder(name_of(arguments.model))
-    means = _encode(arguments) if is_encoder else _average(arguments)
+    rows = _encode(arguments) if is_encoder else _from_words(arguments)
     write = _write_array if is_array else _write_json if arguments.json else write_rows
     with nullcontext(sys.stdout.buffer) if output == "-" else open_output(output) as stream:
-        write(stream, means)
+        write(stream, rows)
 
 
 def _is_hub_name(name: str) -> bool:
@@ -88,7 +87,7 @@ def _refuse(arguments: argparse.Namespace, names: tuple[str, ...], reason: str) 
 
 
 def _encode(arguments: argparse.Namespace) -> Floats:
-    _refuse(arguments, FOR_WORDS, "is an encoder with a tokenizer of its own")
+    _refuse(arguments, ("tokenize", "pre_normalize"), "is an encoder with a tokenizer of its own")
     for flag, (name, *_) in FILE_OPTIONS.items():
         if getattr(arguments, f"file_{name}") is not None:
             raise ValueError(f"{flag} applies to vector files, and {arguments.model} is an encoder")
@@ -102,21 +101,27 @@ def _texts(arguments: argparse.Namespace) -> Iterator[str]:
     sources: list[File] = []
     for name in arguments.sources:
         sources += [sys.stdin.buffer] if name == "-" else expand(name)
-    defaults = {"field": None, "encoding": "utf-8", "errors": "strict"}
+    defaults: dict[str, Any] = {"field": None, "encoding": "utf-8", "errors": "strict"}
     files = Files(sources, **defaults | given_options(arguments, Files))
     return files.lines() if files.field is None else files.field_values()
 
 
-def _average(arguments: argparse.Namespace) -> Floats:
-    _refuse(arguments, FOR_ENCODERS, "is not a Hugging Face encoder")
-    vectors = open_vectors(arguments)
+def _from_words(arguments: argparse.Namespace) -> Floats:
+    _refuse(arguments, ("pooling", "precision", "device"), "is not a Hugging Face encoder")
+    model = open_model(arguments)
+    vectors = vectors_in(model, arguments.model)
     arguments.tokenize = getattr(arguments, "tokenize", vectors.tokenize)
     if arguments.tokenize is None:
         raise ValueError(
             f"{arguments.model} does not say how its text was split: "
             "give --tokenize whitespace or --tokenize words"
         )
-    return vectors.embed(read_corpus(arguments), **given_options(arguments, vectors.embed))
+    if not hasattr(model, "infer_vectors"):
+        return vectors.embed(read_corpus(arguments), **given_options(arguments, vectors.embed))
+    _refuse(arguments, ("pre_normalize",), "infers a vector for each text")
+    options = given_options(arguments, model.infer_vectors)
+    inferred: Floats = model.infer_vectors(read_corpus(arguments), **options)
+    return unit(inferred) if getattr(arguments, "post_normalize", False) else inferred
 
 
 def _write_array(stream: IO[bytes], means: Floats) -> None:

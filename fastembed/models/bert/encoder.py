@@ -23,7 +23,7 @@ Tensor = Any
 # Tokens in a batch, and how many may be padding. On the CPU, a batch should stay in the cache.
 CPU_BATCH = 1024, 48
 DEVICE_BATCH = 16_384, 4096
-LEAST_SHARE = 3_000_000  # multiplications in one product that repay the waking of a thread
+LEAST_SHARE = 6_000_000  # multiplications in one product that repay the waking of a thread
 
 
 class Encoder:
@@ -57,6 +57,8 @@ class Encoder:
         self._pad = tokenizer.pad_token_id or 0
         self._has_segments = getattr(config, "type_vocab_size", 0) > 1
         self.layers: int = config.num_hidden_layers
+        # A plain encoder's later layers serve its training task, and say little of a lone word.
+        self.static_layer = self.layers if recipe.is_declared else 1
         self.width: int = config.hidden_size
         self.head = Head(recipe, self.width)
         if self.device.type == "cpu" and self.family in pretrained.FAMILIES:
@@ -76,16 +78,22 @@ class Encoder:
         return 0 if padding is None else int(padding) + 1
 
     def pooled(self, texts: list[list[int]], pooling: str, layer: int, report: Report) -> Floats:
-        """A vector for each text's ids, to which each window adds the tokens that it owns."""
+        """A vector for each text's ids, to which each window adds the tokens that it owns.
+
+        The pooling "pieces" is the mean without [CLS] and [SEP].
+        """
         windows = [w for text, ids in enumerate(texts) for w in self.splitter.windows(ids, text)]
-        lengths = np.array(list(map(len, texts)), np.float32)
+        if pooling == "pieces":
+            windows = list(map(self.splitter.without_added, windows))
+        counts = np.zeros(len(texts), np.float32)
         start, combine = (-np.inf, np.maximum) if pooling == "max" else (0, np.add)
         vectors = np.full((len(texts), self.width), start, np.float32)
         pool = partial(self._pool, pooling=pooling, layer=layer)
         for done, (window, vector) in enumerate(self._each(pool, windows), 1):
             combine(vectors[window.text], vector, out=vectors[window.text])
+            counts[window.text] += window.own.stop - window.own.start
             report(done / len(windows))
-        return vectors if pooling == "max" else vectors / lengths.clip(1)[:, None]
+        return vectors if pooling == "max" else vectors / counts.clip(1)[:, None]
 
     def finished(self, pooled: Floats) -> Floats:
         """After the model's own Dense and Normalize modules."""

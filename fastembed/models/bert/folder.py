@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import errors, snapshot_download
-from tqdm import tqdm
+from huggingface_hub.utils import tqdm
 
 # Settings, vocabularies and safetensors weights: neither code nor pickles.
 SETTINGS = ["*.json"]
@@ -19,7 +19,6 @@ class _QuietBar(tqdm):  # type: ignore[misc]
     """Shown only in a terminal, and only for a real download."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        options.pop("name", None)
         super().__init__(*arguments, **options | {"disable": None, "delay": 1})
 
 

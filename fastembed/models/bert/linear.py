@@ -61,7 +61,7 @@ class _Product:
 
     def __call__(self, levels: np.ndarray) -> Any:
         rows = torch.from_numpy(levels), 1.0, 0
-        output = 1.0, 0, torch.float32, "none", [], ""
+        output: tuple[object, ...] = 1.0, 0, torch.float32, "none", [], ""
         return torch.ops.onednn.qlinear_pointwise(*rows, *self.weights, None, *output).numpy()
 
 

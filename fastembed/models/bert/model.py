@@ -191,13 +191,15 @@ class Bert:
         layer: int | None = None,
         progress: bool | None = None,
     ) -> KeyedVectors:
-        """Static vectors: what `encode` gives for each word alone.
+        """Static vectors: the mean of each word's pieces, when it is given to the model alone.
 
         Args:
             words: distinct words or phrases, a `Vocabulary`, or vectors whose keys to take.
-            layer: take the mean of this layer's tokens instead, as numbered for `token_vectors`.
+            layer: as for `token_vectors`. By default, the last of a sentence-transformers model,
+                and the first of any other.
             progress: show a bar; by default, only in a terminal or notebook.
         """
+        layer = self._encoder.static_layer if layer is None else self._layer(layer)
         given = words.index_to_key if isinstance(words, KeyedVectors) else words
         keys = [word for slab in _slabs(given) for word in slab]
         table, splitter = KeyTable(keys), self._encoder.splitter
@@ -209,11 +211,8 @@ class Bert:
         ]:
             message = "%d words, such as %r, have characters that the model cannot tell apart"
             logger.warning(message, len(odd), odd[0])
-        if layer is None:
-            vectors = self.encode(keys, progress=progress)
-        else:
-            parts = self._pooled(keys, "mean", self._layer(layer), progress)
-            vectors = np.concatenate([np.empty((0, self._encoder.width), np.float32), *parts])
+        parts = self._pooled(keys, "pieces", layer, progress)
+        vectors = np.concatenate([np.empty((0, self._encoder.width), np.float32), *parts])
         store = KeyedVectors.from_arrays(table, vectors)
         store.tokenize = getattr(words, "tokenize", None)
         return store

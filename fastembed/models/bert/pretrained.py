@@ -1,5 +1,6 @@
 """Opening an encoder and its tokenizer with transformers, and refusing what would mislead."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +18,8 @@ FAMILIES = (
     *("modernbert", "mpnet", "roberta", "xlm-roberta"),
 )
 LOCAL = {"local_files_only": True, "trust_remote_code": False}
-UNUSED = ("pooler.",)
+NO_BAR = {"disable": True}
+_loading = threading.Lock()  # transformers changes global settings while it loads
 
 
 def read_config(folder: Path) -> Any:
@@ -66,7 +68,7 @@ def read_model(folder: Path, config: Any, dtype: Any) -> Any:
             output_loading_info=True,
         )
     wrong = [*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])]
-    if wrong := sorted(name for name in wrong if not name.startswith(UNUSED)):
+    if wrong := sorted(name for name in wrong if not name.startswith("pooler.")):
         raise ValueError(
             f"{len(wrong)} of its weights are missing or of the wrong shape, such as {wrong[0]}"
         )
@@ -102,12 +104,12 @@ def usable_device(device: Any) -> Any:
 def _quietly() -> Iterator[None]:
     """Without transformers' bar and its report on the weights, which are checked here."""
     logging = transformers.utils.logging
-    level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
-        if had_bars:
-            logging.enable_progress_bar()
+    with _loading:
+        level = logging.get_verbosity()
+        hook = logging.set_tqdm_hook(lambda bar, given, named: bar(*given, **named | NO_BAR))
+        logging.set_verbosity_error()
+        try:
+            yield
+        finally:
+            logging.set_verbosity(level)
+            logging.set_tqdm_hook(hook)

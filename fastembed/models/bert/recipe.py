@@ -27,6 +27,7 @@ class Recipe:
     """The defaults are those of a plain encoder."""
 
     encoder: Path
+    is_declared: bool = False
     max_length: int | None = None
     lower_case: bool = False
     pooling: str = "mean"
@@ -46,7 +47,7 @@ def read_recipe(folder: Path) -> Recipe:
             "followed by any Dense and Normalize, are supported"
         )
     encoder = modules[0][1]
-    recipe = Recipe(encoder, pooling=_pooling(modules[1][1]), steps=modules[2:])
+    recipe = Recipe(encoder, is_declared=True, pooling=_pooling(modules[1][1]), steps=modules[2:])
 
     settings = read_json(folder / "config_sentence_transformers.json")
     recipe.kept_size = optional_whole("truncate_dim", settings.pop("truncate_dim", None), 1)

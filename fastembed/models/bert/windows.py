@@ -53,6 +53,11 @@ class Splitter:
             )
         return encoding, [Window(encoding.ids, 0, slice(0, len(encoding)), encoding.type_ids)]
 
+    def without_added(self, window: Window) -> Window:
+        """The same input, which no longer owns its [CLS] and [SEP]."""
+        start, end = max(window.own.start, self._before), len(window.ids) - self._after
+        return window._replace(own=slice(start, min(window.own.stop, end)))
+
     def windows(self, ids: list[int], text: int) -> list[Window]:
         """Full windows, evenly spaced. Where two overlap, each owns the half nearer its middle."""
         if len(ids) <= self.limit:

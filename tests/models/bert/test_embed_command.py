@@ -44,11 +44,22 @@ def test_a_folder_takes_the_options_of_bert(run, tiny):
     assert_allclose(json.loads(printed), expected, atol=1e-6)
 
 
+def test_doc2vec_infers_each_line(run):
+    model = fe.Doc2Vec(fe.Corpus(LINES * 5), vector_size=4, min_count=1, workers=1)
+    model.save("documents.fe")
+    expected = model.infer_vectors(LINES)
+    assert_allclose(json.loads(run("documents.fe texts.txt --json")), expected, atol=1e-7)
+    units = json.loads(run("documents.fe texts.txt --json --post-normalize 1"))
+    assert_allclose(units[0], expected[0] / np.linalg.norm(expected[0]), atol=1e-6)
+    assert "does not apply" in run("documents.fe texts.txt --pre-normalize 1", code=1)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         ("owner/model texts.txt --tokenize words", "--tokenize does not apply"),
         ("owner/model texts.txt --limit 5", "--limit applies to vector files"),
+        ("owner/model texts.txt --encoding none", "unknown encoding"),
         ("owner/model missing.txt", "No such file"),
         ("owner/model texts.txt -o texts.txt", "also an input"),
         ("word-vectors texts.txt --precision int8", "--precision does not apply"),

@@ -4,7 +4,7 @@ import _thread
 import copy
 import multiprocessing
 import pickle
-import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
@@ -56,6 +56,17 @@ def test_a_family_equals_transformers(tiny, plain, torch, family):
     norm = embeddings.norm if family == "modernbert" else embeddings.LayerNorm
     total = norm(torch.from_numpy(parts.token + parts.segment + parts.position))
     assert_allclose(total, parts.combined, atol=1e-5)
+
+
+def test_a_torch_without_onednn_needs_no_tuning(tiny, monkeypatch, caplog):
+    folder = tiny()
+    expected = fe.Bert(folder).encode(TEXTS)
+    monkeypatch.setattr("fastembed.models.bert.tuning.has_onednn", lambda: False)
+    assert_allclose(fe.Bert(folder).encode(TEXTS), expected, atol=1e-5)
+    assert_allclose(fe.Bert(folder, precision="bfloat16").encode(TEXTS), expected, atol=0.1)
+    assert "may be slower than float32" in caplog.text
+    with pytest.raises(ValueError, match="needs torch with oneDNN"):
+        fe.Bert(folder, precision="int8")
 
 
 def test_fast_attention_takes_long_windows(tiny):
@@ -113,6 +124,8 @@ def test_a_long_text_is_pooled_over_all_its_tokens(tiny, plain):
     assert_allclose(model.token_vectors(text).vectors, expected, atol=1e-5)
     assert_allclose(model.word_vectors(text).vectors, expected[1:-1], atol=1e-5)
     assert model.input_embeddings(text).position.shape == expected.shape
+    pieces = model.token_vectors(text, layer=1).vectors[1:-1]  # a plain encoder's default layer
+    assert_allclose(model.distill([text])[text], pieces.mean(axis=0), atol=1e-5)
     pooled = {"mean": expected.mean(0), "max": expected.max(0), "cls": (first[0] + second[0]) / 2}
     for pooling, vector in pooled.items():
         assert_allclose(model.encode(["a", text, LONG], pooling)[1], vector, atol=1e-5)
@@ -174,20 +187,18 @@ def test_bad_input_is_named(tiny):
             call()
 
 
-def test_torch_keeps_its_settings(tiny, torch, transformers):
+def test_torch_keeps_its_settings(tiny, torch, transformers, monkeypatch):
     def settings():
         with ThreadPoolExecutor(1) as pool:
             of_new_threads = pool.submit(torch.get_num_threads).result()
-        logging = transformers.utils.logging
-        bars = logging.is_progress_bar_enabled()
-        return torch.get_num_threads(), of_new_threads, logging.get_verbosity(), bars
+        return torch.get_num_threads(), of_new_threads, transformers.logging.get_verbosity()
 
     folder, before = tiny(), settings()
-    for workers in (1, 3):
-        model = fe.Bert(folder, workers=workers)
-        model.encode([LONG] * 200)
-        model.encode(["a"])
-        assert settings() == before
+    monkeypatch.setattr("fastembed.models.bert.encoder.LEAST_SHARE", 1)
+    model = fe.Bert(folder, workers=7)
+    shared = model.encode([LONG])  # all the threads on one batch, and then a batch each
+    assert_allclose(model.encode([LONG] * 200), shared.repeat(200, axis=0), atol=1e-5)
+    assert settings() == before
 
 
 def test_threads_copies_and_forks_agree(tiny, monkeypatch):
@@ -209,9 +220,20 @@ def test_threads_copies_and_forks_agree(tiny, monkeypatch):
     assert child.exitcode == 0
 
 
-def test_ctrl_c_stops_encoding(minilm):
-    texts = ["The river burst its banks after a week of rain. " * 20] * 100_000  # half an hour
-    threading.Timer(1.0, _thread.interrupt_main).start()
+def test_ctrl_c_drops_the_batches_that_have_not_begun(tiny, monkeypatch):
+    from fastembed.models.bert.encoder import Encoder
+
+    model, begun, states = fe.Bert(tiny(), workers=1), [], Encoder._states
+
+    def slowly(*arguments):
+        begun.append(None)
+        if len(begun) == 2:
+            _thread.interrupt_main()
+        time.sleep(0.05)
+        return states(*arguments)
+
+    monkeypatch.setattr(Encoder, "_states", slowly)
     with pytest.raises(KeyboardInterrupt):
-        minilm.encode(texts)
-    assert minilm.encode(["still usable"]).shape == (1, 384)
+        model.encode([LONG] * 2000)  # nearly 200 batches
+    assert model.encode(["still usable"]).shape == (1, 40)
+    assert len(begun) < 50

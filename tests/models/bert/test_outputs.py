@@ -118,7 +118,7 @@ def test_the_end_of_a_long_text_counts(minilm):
 def test_distilled_vectors_answer_queries(minilm, tmp_path):
     words = ["cat", "kitten", "car", "truck", "new york"]
     vectors = minilm.distill(iter(words))
-    assert_array_equal(vectors.vectors, minilm.encode(words))
+    assert_allclose(vectors["kitten"], minilm.word_vectors("kitten").vectors[0], atol=1e-5)
     vectors.save(tmp_path / "static.fe")
     loaded = fe.load(tmp_path / "static.fe")
     assert [loaded.most_similar(word)[0][0] for word in ("cat", "car")] == ["kitten", "truck"]
@@ -126,7 +126,7 @@ def test_distilled_vectors_answer_queries(minilm, tmp_path):
     loaded.tokenize = "words"
     early = minilm.distill(loaded, layer=1)
     assert (early.index_to_key, early.tokenize) == (words, "words")
-    expected = minilm.token_vectors("new york", layer=1).vectors.mean(axis=0)
+    expected = minilm.token_vectors("new york", layer=1).vectors[1:-1].mean(axis=0)
     assert_allclose(early["new york"], expected, atol=1e-5)
     assert minilm.distill(fe.Corpus(["b a a"]).vocabulary()).index_to_key == ["a", "b"]
 

@@ -21,6 +21,7 @@ MODELS = {
 PARAGRAPHS = 2000
 LIMIT = 256  # tokens: the shorter of the two models' limits, and they share a vocabulary
 DISTILLED = 30_000
+FIRST = ["torch"]  # before our own modules, so that its OpenMP has its usual settings
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +83,7 @@ def test_encode(measure, paragraphs, data, pytestconfig, model, tool, precision)
         f"{tool}, {precision}",
         partial(encode, paragraphs),
         prepare=partial(open_model, MODELS[model], tool, precision),
+        imports=FIRST,
         quality=partial(agreement, reference, (tool, precision) == ("fastembed", "float32")),
     )
 
@@ -101,6 +103,7 @@ def test_queries(measure, paragraphs, tool, precision):
         f"{tool}, {precision}",
         partial(one_at_a_time, queries),
         prepare=partial(open_model, MODELS["minilm"], tool, precision),
+        imports=FIRST,
     )
 
 

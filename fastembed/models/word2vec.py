@@ -15,6 +15,7 @@ from fastembed.text.sentences import (
 from fastembed.text.sources import Source
 from fastembed.text.vocabulary import Key, Vocabulary
 from fastembed.training.callbacks import Callbacks, checked_callbacks
+from fastembed.training.settings import WordSettings
 from fastembed.training.word_builder import one_source
 from fastembed.training.word_scores import likeliest_words, log_probabilities
 from fastembed.training.word_trainer import WordTrainer
@@ -146,7 +147,7 @@ class Word2Vec(WordTrainer):
         settings, context = self._settings(), context_words_list
         if not settings.negative:
             raise RuntimeError("predict_output_word needs a model trained with negative above 0")
-        self._checked_words(settings, for_query=True)
+        self._words_to_predict(settings)
         if isinstance(context, str):
             context = corpus_for([context], self.wv.tokenize, 1)[0]
         vectors = self.wv[[word for word in context if word in self.wv]]
@@ -179,12 +180,17 @@ class Word2Vec(WordTrainer):
         settings, most = self._settings(), optional_whole("total_sentences", total_sentences, 0)
         if not settings.hs:
             raise RuntimeError("score needs a model trained with hs=1")
-        words = self._checked_words(settings, for_query=True)
+        words = self._words_to_predict(settings)
         corpus = corpus_for(sentences, self.wv.tokenize, settings.workers)
         if most is not None and most < len(corpus):
             corpus = corpus[:most]
         rows, weights = corpus.rows_in(words.table), (self.wv.vectors, self.syn1)
         return log_probabilities(corpus, rows, weights, self._tree_of(words), settings)
+
+    def _words_to_predict(self, settings: WordSettings) -> Vocabulary:
+        if settings.form.tag_count:
+            raise RuntimeError("with dm_concat=1, words alone predict nothing: use infer_vector")
+        return self._checked_words(settings, for_query=True)
 
     def init_sims(self, replace: bool = False) -> None:
         """With `replace`, scale every vector to length 1; otherwise nothing."""

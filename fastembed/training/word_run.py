@@ -175,7 +175,8 @@ class WordRun(Run):
         size, read = self._chunk_size(corpus.n_tokens), 0 if part else corpus.n_tokens
         purpose = f"epoch {stream}" if stream else "epoch"
         random = self._model._random(settings, purpose, len(self._model.history))
-        order = np.array_split(random.permutation(-(-corpus.n_tokens // size)), parts)[part]
+        order = random.permutation(-(-corpus.n_tokens // size))
+        order = order[len(order) * part // parts : len(order) * (part + 1) // parts]
         if not len(order):
             return [0, 0, 0, 0, 0, read]
         rates = self._rate(number + part / parts), self._rate(number + (part + 1) / parts)

@@ -33,7 +33,7 @@ CHECKS: dict[str, Callable[[str, Any], object]] = {
     "max_vocab_size": partial(optional_whole, least=1),
     "max_final_vocab": partial(optional_whole, least=1),
     "sorted_vocab": _zero_or_one,
-    "sample": partial(real, least=0),
+    "sample": partial(real, least=0, most=1e18),
     "sg": _zero_or_one,
     "hs": _zero_or_one,
     "negative": partial(whole, least=0, most=MOST_NEGATIVES),

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any, Self
 
-from fastembed.runtime.checks import whole
+from fastembed.runtime.checks import real, whole
 from fastembed.storage.atomic import check_output
 from fastembed.storage.model_file import State
 from fastembed.storage.paths import Path, is_url, name_of
@@ -208,6 +208,8 @@ class WordTrainer(WordBuilder):
         model = cls.__new__(cls)
         WordBuilder.__init__(model, cls._settings_class.pick(state["settings"]), None, None)
         vars(model).update({name: state[name] for name in RECORDS})
+        model.train_count = whole("train_count", state["train_count"], 0)
+        model.total_train_time = real("total_train_time", state["total_train_time"])
         model._restore_weights(state)
         model._rare = None if state["rare"] is None else Vocabulary._from_state(state["rare"])
         if state["plan"] is not None:

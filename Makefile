@@ -29,7 +29,7 @@ bench: $(VENV)/.bench
 # that they and their children import that build and no other.
 build_apart = $(BIN)/python setup.py -q build --build-base build/$(1) --build-lib build/$(1)/lib
 inside = cd build/$(1)/lib && PYTHONPATH="$(CURDIR)/build/$(1)/lib:$(CURDIR)"
-PYTEST_APART = -m pytest -o pythonpath= "$(CURDIR)/tests"
+PYTEST_APART = -m pytest -o pythonpath=
 
 # One build serves both: atheris has the sanitizers' runtime, and follows the coverage counters.
 # Without the pragmas no loop is unrolled, which with checks in it would compile for many minutes.
@@ -41,6 +41,7 @@ SANITIZED = $(call inside,sanitize) PYTHONMALLOC=malloc UBSAN_OPTIONS=print_stac
 	ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0:allocator_may_return_null=1 \
 	LD_PRELOAD="$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so" \
 	$(BIN)/python
+TESTS ?= tests
 FUZZ_SECONDS ?= 180
 
 .PHONY: sanitized-build
@@ -48,23 +49,27 @@ sanitized-build: $(VENV)/.test $(VENV)/.platforms
 	CC="$(CLANG)" CFLAGS="$(SANITIZERS)" $(call build_apart,sanitize)
 
 sanitize: sanitized-build
-	$(SANITIZED) $(PYTEST_APART) --capture=sys -m "not (corpus or native)" $(ARGS)
+	$(SANITIZED) $(PYTEST_APART) --capture=sys -m "not (corpus or native)" $(ARGS) \
+		$(addprefix "$(CURDIR)"/,$(TESTS))
 
 fuzz: sanitized-build
 	$(SANITIZED) -m fuzz $(FUZZ_SECONDS) $(TARGETS)
 
 ARM_CC ?= aarch64-linux-gnu-gcc
+# Only these files are named, because an emulator takes a minute to import the rest.
+KERNEL_TESTS = -m "kernel and not corpus" $(ARGS) \
+	$(addprefix "$(CURDIR)"/,$(shell grep -rlwE --include='test_*.py' 'isa|mark.kernel' $(TESTS)))
 
-build/arm/python: platforms/arm.sh
+build/arm/python: platforms/arm.sh | $(BIN)/python
 	platforms/arm.sh $(BIN)/python build/arm
 
 test-arm: $(VENV)/.platforms build/arm/python
 	CC="$(ARM_CC)" LDSHARED="$(ARM_CC) -shared" _PYTHON_HOST_PLATFORM=linux-aarch64 \
 		CPPFLAGS="-idirafter build/arm/root/usr/include" $(call build_apart,arm)
-	$(call inside,arm) ../python $(PYTEST_APART) -m "kernel and not corpus" $(ARGS)
+	$(call inside,arm) FASTEMBED_EXPECTED_ISA=neon ../python $(PYTEST_APART) $(KERNEL_TESTS)
 
 test-no-avx: $(VENV)/.test
-	qemu-x86_64 -cpu Nehalem $(BIN)/python -m pytest -m "kernel and not corpus" $(ARGS)
+	FASTEMBED_EXPECTED_ISA=portable qemu-x86_64 -cpu Nehalem $(BIN)/python -m pytest $(KERNEL_TESTS)
 
 # The wheel is built from the sdist, which shows that the sdist is whole.
 dist: $(VENV)/.platforms

@@ -22,6 +22,7 @@ print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'])")
 cat > "$folder/python" <<END
 #!/bin/sh
 export PYTHONHOME="$folder/root/usr" PYTHONPATH="\$PYTHONPATH:$folder/packages"
+unset PYTHONDONTWRITEBYTECODE
 exec qemu-aarch64 -cpu cortex-a72 -L "$folder/root" -0 "\$0" "$folder/root/usr/bin/python3" "\$@"
 END
 chmod +x "$folder/python"

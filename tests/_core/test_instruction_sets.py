@@ -1,6 +1,4 @@
-import shutil
-import subprocess
-from pathlib import Path
+import os
 
 import numpy as np
 import pytest
@@ -8,8 +6,7 @@ import pytest
 import fastembed as fe
 from fastembed._core.cpu import SUPPORTED, instruction_set
 
-HERE = Path(__file__).parent
-CSRC = HERE.parents[1] / "csrc"
+pytestmark = pytest.mark.kernel
 
 
 def test_the_variable_chooses_the_kernels(monkeypatch):
@@ -29,23 +26,7 @@ def test_an_instruction_set_that_the_machine_lacks_is_refused(monkeypatch):
         fe.Word2Vec([["a", "b"]], min_count=1)
 
 
-def test_neon_agrees_with_portable_c_under_emulation(tmp_path):
-    compiler, emulator = shutil.which("aarch64-linux-gnu-gcc"), shutil.which("qemu-aarch64")
-    if not (compiler and emulator):
-        pytest.skip("needs aarch64-linux-gnu-gcc and qemu-aarch64")
-    build = [compiler, "-O1", "-Wall", "-Werror", "-Wno-unused-function", f"-I{CSRC}"]
-    objects = []
-    for kernel in ("word2vec", "similarity"):
-        for name in ("neon", "portable"):
-            objects.append(tmp_path / f"{kernel}_{name}.o")
-            source, header = CSRC / "kernels" / f"{kernel}.c", f"-DFE_SIMD_HEADER=<simd/{name}.h>"
-            subprocess.run([*build, header, "-c", source, "-o", objects[-1]], check=True)
-    program = tmp_path / "check"
-    subprocess.run(
-        [*build, "-static", HERE / "neon_check.c", *objects, "-lm", "-o", program], check=True
-    )
-    lines = subprocess.check_output([emulator, program], text=True).splitlines()
-    change, difference = np.loadtxt(lines).T
-    assert len(change) == 16
-    assert (change > 0.01).all()
-    assert (difference < 1e-4 * change).all()
+def test_an_emulated_processor_offers_what_it_should():
+    """`make test-arm` and `make test-no-avx` say what that is."""
+    assert SUPPORTED[-1] == "portable"
+    assert SUPPORTED[0] == os.environ.get("FASTEMBED_EXPECTED_ISA", SUPPORTED[0])

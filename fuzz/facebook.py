@@ -47,7 +47,7 @@ def check(data: bytes, folder: Path) -> None:
     try:
         expected = wv[words]
     except ValueError:
-        assert np.abs(wv.vectors_ngrams).max() > 1e30  # so that a sum overflows
+        assert np.abs(np.vstack([wv.vectors_vocab, wv.vectors_ngrams])).max() > 1e16  # too long
         return
     write_facebook(folder / "again.bin", model)
     for other in (packed, read_facebook(folder / "again.bin", with_output=True)):

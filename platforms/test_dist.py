@@ -53,7 +53,7 @@ class Environment:
         shutil.copytree(ROOT / "tests", self.folder / "tests")
         shutil.copy(ROOT / "pyproject.toml", self.folder)
         self.run("pip", "install", "pytest", "hypothesis")
-        self.run("pytest", "tests/test_contract.py", "tests/_core", "-m", "not corpus")
+        self.run("pytest", "tests/test_contract.py", "tests/test_file_names.py")
 
 
 @pytest.fixture

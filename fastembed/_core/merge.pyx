@@ -57,7 +57,7 @@ cdef class Merger(Job):
     def __init__(self, Splitter splitter not None):
         self.splitter = splitter
         self.starts = np.zeros((3, splitter.capacity + 1), np.int64)
-        self.by_ticket = np.empty((3, 1), np.int32)
+        self.make_room(1)
         self.plan.known, self.plan.slices, self.plan.tickets = &splitter.keys.table, splitter.slices, &self.starts[0, 0]
 
     def survey(self):
@@ -103,12 +103,15 @@ cdef class Merger(Job):
         if known.slots == NULL or fe_table_reserve(known, self.keys, self.size + FE_KEY_SLACK):
             raise MemoryError(f"out of memory after {known.size:,} distinct tokens")
         if tickets > self.by_ticket.shape[1]:
-            self.by_ticket = np.empty((3, 2 * tickets), np.int32)
-        self.plan.owners, self.plan.ids = &self.by_ticket[0, 0], &self.by_ticket[1, 0]
-        self.plan.places = <uint32_t *>&self.by_ticket[2, 0]
+            self.make_room(2 * tickets)
         self.take_step(CLAIM, chunks)
         with nogil:
             fe_merge_number(&self.plan)
+
+    cdef make_room(self, int64_t tickets):
+        self.by_ticket = np.empty((3, tickets), np.int32)
+        self.plan.owners, self.plan.ids = &self.by_ticket[0, 0], &self.by_ticket[1, 0]
+        self.plan.places = <uint32_t *>&self.by_ticket[2, 0]
 
     cdef take_step(self, Step step, int64_t chunks):
         self.step = step

@@ -20,7 +20,7 @@ from fastembed.text.corpus import Corpus
 from fastembed.text.tokenizers import Tokenize, check_tokenize, tokenizer_name
 from fastembed.vectors.keyed import KeyedVectors
 from fastembed.vectors.means import Texts, corpus_for, mean_vectors
-from fastembed.vectors.nearest import Floats
+from fastembed.vectors.nearest import Floats, finite
 from fastembed.vectors.subword_vectors import vectors_from_state
 
 WEIGHTINGS = "mean", "tfidf", "sif"
@@ -160,6 +160,7 @@ class CentroidVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Esti
                 block = means[start : start + BLOCK]
                 # Not BLAS, whose rounding depends on the number of rows.
                 block -= (block * self.component_).sum(axis=1, keepdims=True) * self.component_
+                finite(block)
         return means
 
     def __sklearn_tags__(self) -> Any:

@@ -25,6 +25,7 @@ from fastembed.models.estimator import Estimator
 from fastembed.models.lookup import Reader
 from fastembed.models.terms import Terms
 from fastembed.models.vectorizer_checks import check_arguments, given_columns, warn_of_unused
+from fastembed.runtime.checks import one_of
 from fastembed.runtime.progress import progress_bar
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import keys_state, stored_keys
@@ -238,6 +239,7 @@ class Counting(Estimator, sklearn_text.CountVectorizer):  # type: ignore[misc]
         vocabulary = terms.tolist() if state["fixed"] else None
         model = cls._unfitted(state["parameters"], vocabulary=vocabulary)
         check_arguments(model)
+        one_of("the kind of dtype", np.dtype(model.dtype).kind, "biufc")
         model._terms, model.fixed_vocabulary_ = Terms(terms), bool(state["fixed"])
         model._given_tokens = bool(state["given_tokens"])
         model._tokenize = tokenizer_name(state["tokenize"])

@@ -69,6 +69,8 @@ def _stored(name: str, value: Any) -> Any:
 
 
 def _restored(name: str, value: Any) -> Any:
+    if isinstance(value, dict | np.ndarray):
+        raise ValueError(f"{name} is a {type(value).__name__}")
     if not isinstance(value, list):
         return value
     kind, *items = value

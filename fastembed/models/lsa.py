@@ -16,10 +16,11 @@ from fastembed.models.topic_model import Documents, Seed, TopicModel
 from fastembed.runtime.checks import whole
 from fastembed.runtime.progress import progress_bar
 from fastembed.storage.model_file import State
-from fastembed.storage.saved import stored_array
+from fastembed.storage.saved import stored_array, stored_factors
 from fastembed.text.tokenizers import Tokenize
 from fastembed.text.vocabulary import Key
 from fastembed.vectors.keyed import KeyedVectors
+from fastembed.vectors.nearest import finite
 
 FIGURES = ("singular_values_", "explained_variance_", "explained_variance_ratio_")
 
@@ -137,7 +138,7 @@ class LSA(TopicModel):
 
     def transform(self, X: Any) -> np.ndarray:
         """A vector for each document; zero if it has no known word."""
-        return self._project(self._weighted(self._read(X), self.idf_), self.components_)
+        return finite(self._project(self._weighted(self._read(X), self.idf_), self.components_))
 
     def inverse_transform(self, X: Any) -> np.ndarray:
         """The weighted words that document vectors stand for, as a dense matrix."""
@@ -169,5 +170,5 @@ class LSA(TopicModel):
         rank, words = model.components_.shape
         for name in FIGURES:
             setattr(model, name, stored_array(state, name, model.components_.dtype, rank))
-        model.idf_ = stored_array(state, "idf_", np.float64, words) if model._from_texts else None
+        model.idf_ = stored_factors(state, "idf_", np.float64, words) if model._from_texts else None
         return model

@@ -26,6 +26,7 @@ from fastembed.storage.saved import keys_state, stored_array, stored_keys
 from fastembed.text.corpus import Corpus
 from fastembed.text.tokenizers import Tokenize, check_tokenize, tokenizer_name
 from fastembed.text.vocabulary import Key
+from fastembed.vectors.nearest import finite
 
 Seed = int | np.random.RandomState | np.random.Generator | None
 
@@ -141,7 +142,9 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
         """For each topic, the columns of largest magnitude."""
         check_is_fitted(self)
         topn = whole("topn", topn, 1)
-        return np.array([largest(np.abs(component), topn) for component in self.components_])
+        return np.array(
+            [largest(np.abs(finite(component)), topn) for component in self.components_]
+        )
 
     def _topic_scales(self) -> np.ndarray:
         """What divides each component to give the weights that `topics` shows."""
@@ -155,7 +158,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
         """
         top = self._top_words(topn)
         weights = np.take_along_axis(self.components_, top, 1) / self._topic_scales()[:, None]
-        rows = zip(top, weights.tolist(), strict=True)
+        rows = zip(top, finite(weights).tolist(), strict=True)
         return [list(zip(self._names(columns), row, strict=True)) for columns, row in rows]
 
     def _given_or_fitted(self, X: Any) -> Documents:

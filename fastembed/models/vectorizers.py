@@ -12,9 +12,9 @@ from sklearn.feature_extraction import text as sklearn_text
 from fastembed.counts.weighting import IDF_FORMULAS, NORMS, inverse_frequencies, weigh
 from fastembed.models.analysis import DEFAULT_PATTERN
 from fastembed.models.counting import Counting
-from fastembed.runtime.checks import all_finite, flag, one_of
+from fastembed.runtime.checks import flag, one_of
 from fastembed.storage.model_file import State
-from fastembed.storage.saved import stored_array
+from fastembed.storage.saved import LARGEST_FACTOR, stored_factors
 from fastembed.vectors.means import Texts
 
 SMALL = 1 << 16  # cells that make one chunk of work, for which cores need not be counted
@@ -159,8 +159,8 @@ class TfidfVectorizer(CountVectorizer, sklearn_text.TfidfVectorizer):  # type: i
         if not self.use_idf:
             raise ValueError("idf_ cannot be set with use_idf=False")
         idf = np.asarray(value, self._float_type())
-        if idf.ndim != 1 or not all_finite(idf):
-            raise ValueError("idf_ must be a finite number for each term")
+        if idf.ndim != 1 or not (np.abs(idf) <= LARGEST_FACTOR).all():
+            raise ValueError(f"idf_ must be a number for each term, up to {LARGEST_FACTOR:g}")
         known = self._terms is not None or self.vocabulary is not None
         if known and len(idf) != (size := len(self._table())):
             raise ValueError(f"idf length = {len(idf)} must be equal to vocabulary size = {size}")
@@ -234,7 +234,7 @@ class TfidfVectorizer(CountVectorizer, sklearn_text.TfidfVectorizer):  # type: i
         model._rule = {"norm": one_of("norm", rule["norm"], NORMS), **flags}
         if state["idf"] is not None:
             dtype = np.float32 if state["idf"].dtype == np.float32 else np.float64
-            model._idf = stored_array(state, "idf", dtype, len(model._table()))
+            model._idf = stored_factors(state, "idf", dtype, len(model._table()))
         return model
 
 

@@ -31,7 +31,7 @@ int fe_split_closed(const fe_table *known, fe_splitting how, const uint8_t *text
 void fe_slice_free(fe_slice *slice);
 
 /* What is known of a code point. `standing` has one of these for each. */
-enum { FE_UNMET, FE_PLAIN, FE_CHANGED };
+enum { FE_UNMET, FE_PLAIN, FE_CHANGED, FE_SWAPPED = 4 };
 
 /* Passes over ASCII, and characters whose standing is among the bits of `passing`. Returns where the
  * next other character starts, and gives its `code`; or returns `size`. */

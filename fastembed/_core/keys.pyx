@@ -1,5 +1,6 @@
 """The string table that holds the keys of every corpus and model."""
 
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.list cimport PyList_New, PyList_SetItem
 from cpython.ref cimport Py_INCREF
 from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8
@@ -10,6 +11,7 @@ import numpy as np
 
 cdef enum:
     MOST_MADE = 1 << 18
+    CHECK_EVERY = 1 << 20  # keys between looks for Ctrl-C
 
 cdef tuple INTEGERS = (int, np.integer)
 
@@ -96,6 +98,8 @@ cdef class KeyTable:
         result = np.empty(source.size, np.int32)
         cdef int32_t[::1] ids = result
         for i in range(source.size):
+            if (i + 1) % CHECK_EVERY == 0:
+                PyErr_CheckSignals()
             fe_table_expect(table, source, i)
             ids[i] = fe_table_find(table, fe_key(source, i), fe_key_size(source, i))
         return result
@@ -107,6 +111,8 @@ cdef class KeyTable:
         cdef fe_table *table = &result.table
         cdef int64_t i, size, used = table.offsets[table.size]
         for i in range(chosen.shape[0]):
+            if (i + 1) % CHECK_EVERY == 0:
+                PyErr_CheckSignals()
             size = fe_key_size(&self.table, chosen[i])
             if fe_table_reserve(table, table.size + 1, used + size):
                 raise MemoryError

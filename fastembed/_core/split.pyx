@@ -1,15 +1,16 @@
 # distutils: sources = csrc/text/split.c
 """Blocks of text to token ids, in parallel."""
 
+from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport uint32_t
 from libc.stdlib cimport calloc, free
-from libc.string cimport memchr
+from libc.string cimport memchr, memcpy
 
 from fastembed._core.keys cimport FE_TOKEN_END
 
 cdef extern from "text/split.h" nogil:
     enum:
-        FE_PLAIN, FE_CHANGED
+        FE_PLAIN, FE_CHANGED, FE_SWAPPED
     int64_t fe_skip(const uint8_t *text, int64_t at, int64_t size, const uint8_t *standing, int passing, uint32_t *code)
 
 cdef extern from "text/utf8.h" nogil:
@@ -104,16 +105,18 @@ cdef class Splitter(Job):
 cdef class Folder:
     """Puts the words that need it through Python, so that the Unicode rules stay Python's own.
 
-    `meet` is called once for each code point beyond ASCII that the splitter may see, and says
-    whether a word needs `rewrite` for holding it. `rewrite` is called once for each block, with a
-    run of words on each line, and must keep the lines.
+    `meet` is called once for each code point beyond ASCII that the splitter may see. It gives the
+    UTF-8, of the same length, that takes its place; or None if a word needs `rewrite` for holding
+    it. `rewrite` is called once for each block, with a run of words on each line, and must keep
+    the lines.
     """
 
     cdef object rewrite, meet
     cdef uint8_t *standing
+    cdef dict swaps
 
     def __cinit__(self, rewrite, meet):
-        self.rewrite, self.meet = rewrite, meet
+        self.rewrite, self.meet, self.swaps = rewrite, meet, {}
         self.standing = <uint8_t *>calloc(0x110000, 1)
         if self.standing == NULL:
             raise MemoryError
@@ -121,38 +124,62 @@ cdef class Folder:
     def __dealloc__(self):
         free(self.standing)
 
-    cdef int64_t next_change(self, const uint8_t *text, int64_t at, int64_t size, int passing=FE_PLAIN) except -1:
-        """The start of the next character that needs rewriting, or `size`."""
-        cdef uint32_t code
+    cdef int64_t next_stop(self, const uint8_t *text, int64_t at, int64_t size, int passing, uint32_t *code) except -1:
+        """The start of the next character whose standing is not among `passing`, or `size`."""
         while True:
-            at = fe_skip(text, at, size, self.standing, passing, &code)
+            at = fe_skip(text, at, size, self.standing, passing, code)
+            if at == size or self.standing[code[0]]:
+                return at
+            swap = self.meet(code[0])
+            if swap is None:
+                self.standing[code[0]] = FE_CHANGED
+            elif swap == text[at:at + len(swap)]:
+                self.standing[code[0]] = FE_PLAIN
+            else:
+                self.swaps[code[0]] = swap
+                self.standing[code[0]] = FE_SWAPPED
+
+    cdef int64_t next_change(self, const uint8_t *text, uint8_t *copy, int64_t at, int64_t size) except -1:
+        """Makes swaps in `copy`, up to the next character that needs rewriting."""
+        cdef uint32_t code
+        cdef bytes swap
+        while True:
+            at = self.next_stop(text, at, size, FE_PLAIN, &code)
             if at == size or self.standing[code] == FE_CHANGED:
                 return at
-            self.standing[code] = FE_CHANGED if self.meet(code) else FE_PLAIN
+            swap = self.swaps[code]
+            memcpy(copy + at, <char *>swap, len(swap))
+            at += len(swap)
 
     def fold(self, bytes block not None):
         """`block` is valid UTF-8, but for surrogates."""
         cdef const uint8_t *text = block
-        cdef int64_t size = len(block), start, end = 0, at = self.next_change(text, 0, size)
+        cdef uint32_t code
+        cdef int64_t size = len(block), start, end = 0, at = self.next_stop(text, 0, size, FE_PLAIN, &code)
         if at == size:
             return block
+        cdef bytes swapped = PyBytes_FromStringAndSize(NULL, size)
+        cdef uint8_t *copy = <uint8_t *>memcpy(<char *>swapped, text, size)
+        at = self.next_change(text, copy, at, size)
+        if at == size:
+            return swapped
         cdef list kept = [], runs = []
-        view = memoryview(block)
+        view = memoryview(swapped)
         while at < size:
             start = at
             while start > end and not is_break(text[start - 1], False):
                 start -= 1
-            kept.append(view[end:start] if start - end > 1024 else block[end:start])
+            kept.append(view[end:start] if start - end > 1024 else swapped[end:start])
             while True:
                 end = at
                 while end < size and not is_break(text[end], False):
                     end += 1
-                at = self.next_change(text, end, size)
+                at = self.next_change(text, copy, end, size)
                 if at == size or at - end > 16 or memchr(text + end, b"\n", at - end):
                     break
             runs.append(block[start:end])
         cdef bytes rewritten = self.rewrite(b"\n".join(runs))
-        self.next_change(rewritten, 0, len(rewritten), FE_PLAIN | FE_CHANGED)  # meets what is new
+        self.next_stop(rewritten, 0, len(rewritten), FE_PLAIN | FE_CHANGED | FE_SWAPPED, &code)  # meets what is new
         cdef list pieces = [view[end:]] * (2 * len(runs) + 1)
         pieces[0:2 * len(runs):2] = kept
         pieces[1::2] = rewritten.split(b"\n")

@@ -54,9 +54,9 @@ def _files_under(name: str) -> Iterator[str]:
     if not os.path.isdir(name):
         yield name
         return
-    for entry in os.listdir(name):
-        if not entry.startswith("."):
-            yield from _files_under(os.path.join(name, entry))
+    for entry in list(os.scandir(name)):
+        if not entry.name.startswith("."):
+            yield from _files_under(entry.path) if entry.is_dir() else [entry.path]
 
 
 def open_url(name: str, mode: str) -> IO[bytes]:

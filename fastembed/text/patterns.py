@@ -42,5 +42,5 @@ def compile_pattern(pattern: str, lower: bool, strip: Fold | None) -> tuple[Toke
         return text if strip is None else strip(text)
 
     kind = _LowerFirst if lower and strip else FoldingTokenizer
-    tokenizer = kind(fold, lambda c: bool(matches(c)), lower and not strip, lambda c: fold(c) == c)
+    tokenizer = kind(fold, lambda c: bool(matches(c)), lower and not strip)
     return tokenizer, len(parts["more"]) // len(parts["one"]) + int(parts["least"] or 1)

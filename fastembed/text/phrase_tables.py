@@ -10,19 +10,24 @@ from fastembed._core.candidates import Counting
 from fastembed._core.keys import KeyTable
 from fastembed._core.ledger import Ledger
 from fastembed.runtime.progress import Progress
+from fastembed.runtime.resources import require_memory
 from fastembed.text.corpus import Corpus
 
 SMALLEST_BATCH = 1 << 19  # tokens
+ENTRY_BYTES = 56  # at least, for a key, its count and its share of the index
 HEAPS = 0.75  # distinct pairs grow as the text to about this power
 
 
 def count_phrases(corpus: Corpus, counting: Counting, most: int, progress: Progress) -> Ledger:
     words = np.flatnonzero(~counting.is_connector & (corpus.counts > 0))
     counts = Ledger(corpus.table.take(words), corpus.counts[words])
-    expected = 0.0
+    expected, sized = 0.0, 0
     while counting.advance(max(SMALLEST_BATCH, most // 8 if expected else 0)):
         before = len(counts)
-        counting.count_into(counts, int(min(expected, most)))
+        room = int(min(expected, most))
+        require_memory(ENTRY_BYTES * (room - sized), "counting phrases", "lower max_vocab_size")
+        counting.count_into(counts, room)
+        sized = max(sized, room, len(counts))
         # Growing a table costs as much as filling it, so its last size is estimated.
         batches_left = (corpus.n_tokens - counting.end) / (counting.end - counting.begin)
         at_this_rate = len(counts) + (len(counts) - before) * batches_left

@@ -32,8 +32,9 @@ class Tokenizer:
 class FoldingTokenizer(Tokenizer):
     """Folds text, and keeps runs of the characters that pass a test.
 
-    `fold` sees only words that hold a character that is neither ASCII nor `is_plain`, on lines
-    that it must keep apart. ASCII is left to the splitter, which lower-cases it if `lower_ascii`.
+    A character that `stands_alone` folds the same in any company, and is mostly swapped by compiled
+    code. `fold` sees the words that hold any other, on lines that it must keep apart. ASCII is
+    left to the splitter, which lower-cases it if `lower_ascii`.
     """
 
     def __init__(
@@ -41,18 +42,26 @@ class FoldingTokenizer(Tokenizer):
         fold: Callable[[str], str],
         is_in_token: Callable[[str], bool],
         lower_ascii: bool,
-        is_plain: Callable[[str], bool] = lambda character: False,
+        stands_alone: Callable[[str], bool] = lambda character: True,
     ) -> None:
-        self._fold, self._is_in_token, self._is_plain = fold, is_in_token, is_plain
+        self._fold, self._is_in_token, self._stands_alone = fold, is_in_token, stands_alone
         self.lower_ascii = lower_ascii
         self.in_token = np.zeros(CODE_POINTS, np.uint8)
         self.in_token[:128] = [is_in_token(chr(code)) for code in range(128)]
         self._folder = Folder(self._rewrite, self._meet)
 
-    def _meet(self, code: int) -> bool:
+    def _meet(self, code: int) -> bytes | None:
         """Testing all of Unicode at the start would take half a second."""
-        self.in_token[code] = self._is_in_token(chr(code))
-        return not self._is_plain(chr(code))
+        character = chr(code)
+        self.in_token[code] = self._is_in_token(character)
+        if character == "Σ" or not self._stands_alone(character):  # Σ may be a word's last letter
+            return None
+        folded = self._fold(character)
+        if folded != character:
+            if len(folded) != 1 or len(to_utf8(folded)) != len(to_utf8(character)):
+                return None
+            self.in_token[ord(folded)] = self._is_in_token(folded)
+        return to_utf8(folded)
 
     def _rewrite(self, runs: bytes) -> bytes:
         return to_utf8(self._fold(runs.decode("utf-8", "surrogatepass")))
@@ -74,16 +83,16 @@ def _is_in_word(character: str) -> bool:
     return character.isalnum() or unicodedata.category(character).startswith("M")
 
 
-def _is_composed_and_lower(character: str) -> bool:
-    """In any company. Only marks, Hangul jamo and a few historic letters join what precedes."""
+def _joins_nothing(character: str) -> bool:
+    """Only marks, Hangul jamo and a few historic letters join what precedes them."""
     joins = unicodedata.category(character) in ("Mn", "Mc") or "\u1100" <= character <= "\u11ff"
-    return not joins and character <= "\uffff" and _compose_and_lower(character) == character
+    return not joins and character <= "\uffff"
 
 
 TOKENIZERS: dict[str, Callable[[], Tokenizer]] = {
     "whitespace": cache(Tokenizer),
     "words": cache(
-        partial(FoldingTokenizer, _compose_and_lower, _is_in_word, True, _is_composed_and_lower)
+        partial(FoldingTokenizer, _compose_and_lower, _is_in_word, True, _joins_nothing)
     ),
 }
 

@@ -12,7 +12,7 @@ import fastembed as fe
 from fastembed.storage import spool
 from fastembed.text import decoding, documents, reading
 
-TRICKY = "aB1 \t\x0b\x1c\x85\xa0\u2003\u3000\u2028_.'<\u0338\u0301ΣİÉß한\u1112\u1161ि\0😀"
+TRICKY = "aB1 \t\x0b\x1c\x85\xa0\u2003\u3000\u2028_.'<\u0338\u0301ΣЯΩİÉß한\u1112\u1161ि\0😀"
 lines = st.text(TRICKY, max_size=30) | st.text(
     st.characters(exclude_characters="\r\n\ufeff", codec="utf-8")
 )

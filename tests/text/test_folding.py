@@ -1,7 +1,7 @@
 import sys
 import unicodedata
 
-from fastembed.text.tokenizers import _is_composed_and_lower
+from fastembed.text.tokenizers import _joins_nothing
 
 
 def test_no_character_that_skips_nfc_can_change_under_it():
@@ -11,5 +11,5 @@ def test_no_character_that_skips_nfc_can_change_under_it():
         chr(code) for code in range(sys.maxunicode + 1) if unicodedata.combining(chr(code))
     }
     assert len(second) > 50
-    assert [c for c in {*second, *reordered, "\u1161", "\u11a8"} if _is_composed_and_lower(c)] == []
-    assert all(map(_is_composed_and_lower, "é한語я"))
+    assert [c for c in {*second, *reordered, "\u1161", "\u11a8"} if _joins_nothing(c)] == []
+    assert all(map(_joins_nothing, "é한語я"))

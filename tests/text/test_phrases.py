@@ -184,6 +184,13 @@ def test_a_file_holds_nothing_rare_and_finds_the_same_phrases(tmp_path, scoring)
     assert loaded.vocab["my_secret"] == 2
 
 
+def test_counts_that_cannot_fit_are_refused_with_the_remedy(monkeypatch):
+    corpus = fe.Corpus([" ".join(f"w{i % 1009} v{i % 1013}" for i in range(300_000))])
+    monkeypatch.setattr("fastembed.runtime.resources._physical_memory", lambda: 10**6)
+    with pytest.raises(MemoryError, match="max_vocab_size"):
+        fe.Phrases(corpus)
+
+
 def test_phrases_that_straddle_chunks_are_joined_whole():
     text = [["new", "of", "of", "york"] * 40_000, ["a"], ["new", "of", "of", "york"] * 40_000]
     model = fe.Phrases(text, scoring="npmi", threshold=0.5, connector_words={"of"}, delimiter="--")

@@ -32,10 +32,11 @@ typedef struct {
 FE_INLINE uint64_t fe_route_hash(uint64_t key) { return (key + 1) * 0x9e3779b97f4a7c15u; }
 
 FE_INLINE uint32_t *fe_hub_slot(const fe_routes *routes, uint64_t key) {
-    uint32_t at = fe_below(fe_route_hash(key), routes->mask + 1);
-    /* One test, as nothing predicts whether a slot is empty or holds the key. */
-    while (FE_RARELY(FE_MIN(routes->slots[at], routes->hubs[routes->slots[at]].key ^ key))) at = (at + 1) & routes->mask;
-    return routes->slots + at;
+    for (uint32_t at = fe_below(fe_route_hash(key), routes->mask + 1);; at = (at + 1) & routes->mask) {
+        /* A product makes it one test: nothing predicts whether a slot is empty or holds the key. */
+        uint64_t hub = routes->slots[at], differs = routes->hubs[hub].key ^ key;
+        if (!FE_RARELY(hub * (uint32_t)(differs >> 32 | differs) != 0)) return routes->slots + at;
+    }
 }
 
 /* The route of a hub's context with `word` before it. */
@@ -80,26 +81,26 @@ static inline void fe_read_places(const fe_text *text, int64_t at, int64_t end, 
     }
 }
 
+/* What a hub divides a place by. If it is closed, that is a number which no word has. */
+FE_INLINE uint32_t fe_divider(uint32_t closed, int32_t before, int64_t place) {
+    return ((1u << 31 | (uint32_t)(place >> 6)) & -closed) | (before & (closed - 1));
+}
+
 /* For `count` places from `first`: their words, after the `order` before them, and their shards. */
 static inline void fe_route_places(const fe_routes *shared, const fe_text *text, int64_t first, int count,
                                    int32_t *words, uint32_t *shards) {
     const fe_routes routes = *shared;
     uint16_t open[FE_BLOCK];
     fe_read_places(text, first - routes.order, first + count, words);
-    for (int i = 0; i < count; i++) open[i] = (uint16_t)i, shards[i] = 0;
-    for (const int32_t *before = words + routes.order - 1; count; before--) {
-        int left = 0;
-        for (int j = 0; j < count; j++) {
-            int i = open[j];
-            uint32_t any = 1u << 31 | (uint32_t)((first + i) >> 6); /* no word has such an id */
-            uint32_t closed = -routes.hubs[shards[i]].closed;
-            shards[i] = fe_step(&routes, shards[i], (any & closed) | (before[i] & ~closed));
-        }
-        for (int j = 0; j < count; j++) {
-            int i = open[left] = open[j];
-            left += shards[i] < routes.n_hubs;
-        }
-        count = left;
+    const int32_t *before = words + routes.order - 1;
+    int left = 0;
+    for (int i = 0; i < count; i++) shards[i] = fe_step(&routes, 0, fe_divider(routes.order == 1, before[i], first + i));
+    for (int i = 0; i < count; i++) open[left] = (uint16_t)i, left += shards[i] < routes.n_hubs;
+    for (before--; left; before--) {
+        for (int j = 0, i; j < left; j++)
+            i = open[j], shards[i] = fe_step(&routes, shards[i], fe_divider(routes.hubs[shards[i]].closed, before[i], first + i));
+        count = left, left = 0;
+        for (int j = 0; j < count; j++) open[left] = open[j], left += shards[open[j]] < routes.n_hubs;
     }
 }
 

@@ -22,6 +22,7 @@ static inline void fe_score_window(const fe_trie *trie, const int32_t *ids, int 
     for (int i = 0; i < count; i++) {
         nodes[i] = ids[i] == FE_START && !bos ? FE_NO_NODE : (fe_node)ids[i];
         values[i] = trie->levels[0].probabilities[ids[i]];
+        if (trie->order > 1) fe_expect_start(trie->levels, ids[i]);
     }
     for (int length = 1; length < FE_MIN(trie->order, count); length++) {
         const fe_level *level = trie->levels + length - 1;

@@ -11,8 +11,9 @@ enum { FE_UNKNOWN, FE_START, FE_END, FE_MARKERS }; /* the ids of <unk>, <s> and 
 
 #define FE_MOST_ORDER 64
 #define FE_WINDOW 320 /* searches that are under way at once */
-#define FE_FEW 16
-#define FE_SHORT_SPAN 16
+#define FE_FEW 16     /* so many are too few to keep memory busy */
+#define FE_SHORT_SPAN 16 /* a cache line of words */
+#define FE_FETCHED_SPAN 96
 #define FE_NO_NODE UINT64_MAX
 #define FE_NEVER (-1e30f) /* stands for log10(0) */
 
@@ -54,18 +55,24 @@ FE_INLINE fe_span fe_children(const fe_level *level, fe_node node) {
     return (fe_span){start, (uint32_t)(end - start)};
 }
 
+/* Where a child with this word could be: no further in than its id. Frequent words have low ids. */
+FE_INLINE fe_span fe_candidates(const fe_level *level, fe_node node, int32_t word) {
+    fe_span span = fe_children(level, node);
+    return (fe_span){span.at, FE_MIN(span.size, (uint32_t)word + 1)};
+}
+
 /* Keeps the half of a span that would hold the word. A span of one node stays as it is. */
 FE_INLINE fe_span fe_halve(const int32_t *words, fe_span span, int32_t word) {
     uint32_t half = span.size / 2;
     return (fe_span){span.at + (half & -(uint32_t)(words[span.at + half] <= word)), span.size - half};
 }
 
-/* As two halvings, but the three loads do not wait for each other. */
-FE_INLINE fe_span fe_quarter(const int32_t *words, fe_span span, int32_t word) {
-    size_t quarter = span.size / 4;
-    const int32_t *at = words + span.at;
-    size_t passed = (at[quarter] <= word) + (at[2 * quarter] <= word) + (at[3 * quarter] <= word);
-    return (fe_span){span.at + passed * quarter, span.size - 3 * (uint32_t)quarter};
+/* As three halvings, but the loads do not wait for each other. */
+FE_INLINE fe_span fe_eighth(const int32_t *words, fe_span span, int32_t word) {
+    size_t part = span.size / 8, passed = 0;
+    FE_UNROLL
+    for (int k = 1; k < 8; k++) passed += words[span.at + k * part] <= word;
+    return (fe_span){span.at + passed * part, span.size - 7 * (uint32_t)part};
 }
 
 /* The word's node in a span of 1 to FE_SHORT_SPAN, or FE_NO_NODE. */
@@ -76,27 +83,43 @@ FE_INLINE fe_node fe_pick(const int32_t *words, fe_span span, int32_t word) {
 }
 
 static inline fe_node fe_search(const int32_t *words, fe_span span, int32_t word) {
-    while (span.size > FE_SHORT_SPAN) span = fe_quarter(words, span, word);
+    while (span.size > FE_SHORT_SPAN) span = fe_halve(words, span, word);
     return span.size ? fe_pick(words, span, word) : FE_NO_NODE;
 }
 
-/* As `fe_descend`, for so few that the time is one chain of cache misses, and memory is idle. So
- * all that may be needed next is fetched early. No branch waits for a word, so the searches overlap. */
+FE_INLINE void fe_expect_cells(const void *cells, fe_node first, fe_node last) {
+    for (; first < last; first += FE_LINE / 4) fe_prefetch((const uint32_t *)cells + first);
+    fe_prefetch((const uint32_t *)cells + last);
+}
+
+/* As `fe_descend`, for so few that the time is a chain of cache misses, while memory is idle. So
+ * the steps are long, and all that may be needed after the last is fetched along with it. */
 static inline void fe_descend_few(const fe_level *level, const fe_node *parents, const int32_t *wanted, fe_node *found, int count) {
     const fe_level *below = level + 1;
+    const int32_t *words = below->words;
+    fe_span spans[FE_FEW];
+    int far = 0;
     for (int i = 0; i < count; i++) {
-        fe_span span = parents[i] == FE_NO_NODE ? (fe_span){0, 0} : fe_children(level, parents[i]);
-        if (!span.size) {
-            found[i] = FE_NO_NODE;
-            continue;
-        }
-        while (span.size > FE_SHORT_SPAN) span = fe_quarter(below->words, span, wanted[i]);
-        fe_node last = span.at + span.size - 1;
-        fe_prefetch(below->words + span.at), fe_prefetch(below->words + last);
-        fe_prefetch(below->probabilities + span.at), fe_prefetch(below->probabilities + last);
-        if (below[1].size) fe_expect_start(below, span.at), fe_expect_start(below, last + 1);
-        found[i] = fe_pick(below->words, span, wanted[i]);
+        spans[i] = (fe_span){0, 0};
+        if (parents[i] == FE_NO_NODE) continue;
+        fe_prefetch(level->backoffs + parents[i]);
+        spans[i] = fe_candidates(level, parents[i], wanted[i]);
+        fe_prefetch(words + spans[i].at + spans[i].size / 2);
+        far |= spans[i].size > FE_FETCHED_SPAN;
     }
+    while (far) {
+        far = 0;
+        for (int i = 0; i < count; i++)
+            if (spans[i].size > FE_FETCHED_SPAN) spans[i] = fe_eighth(words, spans[i], wanted[i]), far |= spans[i].size > FE_FETCHED_SPAN;
+    }
+    for (int i = 0; i < count; i++) {
+        fe_node first = spans[i].at, end = first + spans[i].size;
+        if (first == end) continue;
+        fe_expect_cells(words, first, end - 1);
+        fe_expect_cells(below->probabilities, first, end - 1);
+        if (below[1].size) fe_expect_cells(below->starts, first << below->wide, end << below->wide);
+    }
+    for (int i = 0; i < count; i++) found[i] = fe_search(words, spans[i], wanted[i]);
 }
 
 /* The child of each parent that has its word; either may be FE_NO_NODE, and `found` may be
@@ -117,7 +140,7 @@ static inline void fe_descend(const fe_level *level, const fe_node *parents, con
         known += parent != FE_NO_NODE;
     }
     for (int j = 0; j < known; j++) {
-        fe_span span = spans[slots[j]] = fe_children(level, spans[slots[j]].at);
+        fe_span span = spans[slots[j]] = fe_candidates(level, spans[slots[j]].at, wanted[slots[j]]);
         fe_prefetch(words + span.at + span.size / 2);
     }
     for (int j = 0; j < known; j++) {

@@ -1,12 +1,12 @@
 # distutils: sources = csrc/text/split.c
 """Scoring one sentence, or many in parallel. Text is split straight into the model's own ids."""
 
-from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.bytearray cimport PyByteArray_AsString, PyByteArray_FromStringAndSize
 from cpython.unicode cimport PyUnicode_AsUTF8String
 from cython cimport binding, final
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport calloc, free, malloc
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from fastembed._core.job cimport Job
 from fastembed._core.keys cimport encode_key, fe_table
@@ -161,11 +161,19 @@ cdef class Scoring(Job):
         return 0
 
     def collect(self):
-        scores, values = bytearray(), bytearray()
+        cdef int64_t n_scores = 0, n_values = 0
         cdef Piece piece
         for piece in self.pieces[:self.chunks]:
-            scores += PyBytes_FromStringAndSize(<char *>piece.scores, piece.n_scores * sizeof(fe_score))
-            values += PyBytes_FromStringAndSize(<char *>piece.values, piece.n_values * sizeof(float))
+            n_scores, n_values = n_scores + piece.n_scores, n_values + piece.n_values
+        scores = PyByteArray_FromStringAndSize(NULL, n_scores * sizeof(fe_score))
+        values = PyByteArray_FromStringAndSize(NULL, n_values * sizeof(float))
+        cdef fe_score *score = <fe_score *>PyByteArray_AsString(scores)
+        cdef float *value = <float *>PyByteArray_AsString(values)
+        for piece in self.pieces[:self.chunks]:
+            memcpy(score, piece.scores, piece.n_scores * sizeof(fe_score))
+            if piece.n_values:
+                memcpy(value, piece.values, piece.n_values * sizeof(float))
+            score, value = score + piece.n_scores, value + piece.n_values
         return np.frombuffer(scores, SCORE), np.frombuffer(values, np.float32)
 
 

@@ -21,6 +21,7 @@ from fastembed.counts.ngram.routing import Plan
 from fastembed.counts.ngram.settings import MARKERS
 from fastembed.runtime.progress import Progress
 from fastembed.text.corpus import Corpus
+from fastembed.text.vocabulary import by_falling_count
 
 SMALLEST_PART = 1 << 16
 PARTS_PER_WORKER = 8
@@ -30,7 +31,7 @@ SEARCHED = 1 << 22  # tokens at once, for one that must be named
 
 class Words(NamedTuple):
     keys: KeyTable
-    """The markers, and the words that are not pruned."""
+    """The markers, and the words that are not pruned, by falling count."""
     size: int
     """With the pruned words, which are numbered last."""
     text: Text
@@ -57,10 +58,10 @@ def words_of(corpus: Corpus, threshold: int) -> Words:
                     f"corpus holds {marker}, which n-gram models reserve and add themselves: "
                     "remove it from the text"
                 )
-    kept = np.flatnonzero(ordinary & (corpus.counts > threshold))
+    numbered = by_falling_count(corpus.counts, ordinary)
+    kept = numbered[: np.count_nonzero(ordinary & (corpus.counts > threshold))]
     if not len(kept):
         raise ValueError(f"prune leaves no word: none occurs over {threshold} times")
-    numbered = np.append(kept, np.flatnonzero(ordinary & (corpus.counts <= threshold)))
     rows, size = np.full(len(table), UNKNOWN, np.int32), len(MARKERS) + len(numbered)
     rows[numbered] = np.arange(len(MARKERS), size, dtype=np.int32)
     return Words(table.take(kept, after=KeyTable(MARKERS)), size, Text(ids, offsets, rows))
@@ -77,7 +78,7 @@ def parts_of(size: int, workers: int) -> int:
 
 
 def cuts_of(size: int, parts: int, by_word: bool) -> NDArray[np.int64]:
-    """The first words take most work, as frequent words appear early in a text."""
+    """The first words take most work, as they are the most frequent."""
     return (size * np.linspace(0, 1, parts + 1) ** (4 if by_word else 1)).astype(np.int64)
 
 

@@ -1,10 +1,11 @@
-"""What follows a context. Callers give the ids of fewer words than the order."""
+"""What follows a context, which is a list of tokens."""
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memmove
 
-from fastembed._core.ngram_trie cimport FE_END, FE_MOST_ORDER, FE_UNKNOWN, Trie, fe_trie
+from fastembed._core.keys cimport encode_key, fe_table_find
+from fastembed._core.ngram_trie cimport FE_END, FE_MOST_ORDER, FE_START, FE_UNKNOWN, Trie, fe_trie
 
 import numpy as np
 
@@ -23,23 +24,52 @@ cdef extern from "ngram/next.h" nogil:
     float fe_entry_score(uint64_t entry)
     int32_t fe_sample_next(const fe_trie *trie, const fe_next *next, const fe_alias *unigrams, fe_random *random)
 
+cdef extern from "ngram/score.h" nogil:
+    void fe_score_window(const fe_trie *trie, const int32_t *ids, int count, int bos, float *values)
+
 cdef enum:
     MOST_UNKNOWN = 1000  # draws of <unk> in a row, after which nothing else is expected
+
+
+cdef int32_t id_of(Trie trie, word) except -1:
+    cdef bytes text = encode_key(word)
+    if text is None:
+        raise TypeError(f"a word must be a str or an int, not {type(word).__name__}: {word!r}")
+    return max(fe_table_find(trie.keys.indexed(), text, len(text)), <int32_t>FE_UNKNOWN)
+
+
+cdef int read_context(Trie trie, list tokens, int32_t *ids) except -1:
+    """Writes the ids of as much as counts, and returns how many. Nothing before <s> does."""
+    cdef int length = 0
+    cdef int32_t id
+    for token in tokens[max(0, len(tokens) + 1 - trie.trie.order):]:
+        id = id_of(trie, token)
+        length = 0 if id == FE_START else length
+        ids[length] = id
+        length += 1
+    return length
+
+
+def value_after(Trie trie not None, list context not None, word):
+    """The log10 probability of a word; None for <s>, which is never predicted."""
+    cdef int32_t ids[FE_MOST_ORDER]
+    cdef float values[FE_MOST_ORDER]
+    cdef int length = read_context(trie, context, ids)
+    ids[length] = id_of(trie, word)
+    fe_score_window(&trie.trie, ids, length + 1, True, values)
+    return None if ids[length] == FE_START else values[length]
 
 
 cdef class Context:
     cdef Trie trie
     cdef int32_t ids[FE_MOST_ORDER]
-    cdef int length
+    cdef readonly int length
     cdef fe_next next
     cdef readonly bint seen
     """False if a maximum-likelihood model has nothing after it."""
 
-    def __init__(self, Trie trie not None, list ids not None):
-        assert len(ids) < trie.trie.order
-        self.trie, self.length = trie, len(ids)
-        for i, id in enumerate(ids):
-            self.ids[i] = id
+    def __init__(self, Trie trie not None, list tokens not None):
+        self.trie, self.length = trie, read_context(trie, tokens, self.ids)
         self.seen = fe_next_after(&trie.trie, self.ids, self.length, &self.next)
 
     def likeliest(self, const int32_t[::1] ranked not None, int64_t count):

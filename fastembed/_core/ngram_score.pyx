@@ -2,15 +2,15 @@
 """Scoring one sentence, or many in parallel. Text is split straight into the model's own ids."""
 
 from cpython.bytearray cimport PyByteArray_AsString, PyByteArray_FromStringAndSize
-from cpython.unicode cimport PyUnicode_AsUTF8String
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from cython cimport binding, final
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
 from fastembed._core.job cimport Job
-from fastembed._core.keys cimport encode_key, fe_table
-from fastembed._core.ngram_trie cimport FE_MOST_ORDER, FE_NEVER, Trie, fe_trie
+from fastembed._core.keys cimport fe_table
+from fastembed._core.ngram_trie cimport FE_NEVER, Trie, fe_trie
 from fastembed._core.split cimport fe_slice, fe_slice_free, fe_split_closed, fe_splitting
 
 import numpy as np
@@ -26,7 +26,6 @@ cdef extern from "ngram/score.h" nogil:
         int64_t start, count
         int bos, eos
 
-    void fe_score_window(const fe_trie *trie, const int32_t *ids, int count, int bos, float *values)
     void fe_score_sentences(const fe_trie *trie, fe_sentences text, fe_score *scores, float *values, const void *stopped)
 
 cdef enum:
@@ -40,18 +39,6 @@ ctypedef struct Piece:
     int64_t size, n_scores, n_values
     fe_score *scores
     float *values
-
-
-def last_value(Trie trie not None, list ids not None):
-    """The log10 probability of the last of at most `order` ids, after the others."""
-    cdef int32_t window[FE_MOST_ORDER]
-    cdef float values[FE_MOST_ORDER]
-    cdef int i, count = len(ids)
-    assert 0 < count <= trie.trie.order
-    for i in range(count):
-        window[i] = ids[i]
-    fe_score_window(&trie.trie, window, count, True, values)
-    return values[count - 1]
 
 
 @final
@@ -76,20 +63,24 @@ cdef class Reader:
     def __dealloc__(self):
         fe_slice_free(&self.slice)
 
-    cpdef double score(self, bytes text, bint bos, bint eos) except? -1:
+    def score(self, bytes text not None, bint bos, bint eos):
         """The total of one sentence, in UTF-8 or as framed tokens."""
+        return self.total(text, len(text), bos, eos)
+
+    cdef double total(self, const uint8_t *text, int64_t size, bint bos, bint eos) except? -1:
         cdef fe_slice *slice = &self.slice
         cdef fe_score score
         cdef int never = 0
         if self.prepare is not None:
-            text = self.prepare(text)
-        if fe_split_closed(self.keys, self.how, text, len(text), slice):
+            prepared = <bytes>self.prepare(text[:size])
+            text, size = prepared, len(prepared)
+        if fe_split_closed(self.keys, self.how, text, size, slice):
             fe_slice_free(slice)
             raise MemoryError
         fe_score_sentences(
             &self.trie.trie, fe_sentences(slice.ids, NULL, &slice.n_ids, 0, 1, bos, eos), &score, NULL, &never
         )
-        if len(text) > LONGEST_KEPT:
+        if size > LONGEST_KEPT:
             fe_slice_free(slice)
         return score.total
 
@@ -111,6 +102,8 @@ cdef class Scorer:
 
 The log10 probability of a text or of tokens: after <s> if `bos`, with </s> if `eos`."""
         cdef Reader reader = self.reader
+        cdef const char *text
+        cdef Py_ssize_t size
         cdef double total
         tokenize = self.tokenize if tokenize is None else tokenize
         if type(sentence) is str and type(tokenize) is str:
@@ -118,12 +111,13 @@ The log10 probability of a text or of tokens: after <s> if `bos`, with </s> if `
                 reader = self._reader_for(tokenize)
                 self.reader, self.name = reader, tokenize
             try:
-                text = PyUnicode_AsUTF8String(sentence)
-            except UnicodeEncodeError:
-                text = encode_key(sentence)
-            total = reader.score(text, bos, eos)
-            if FE_NEVER / 2 < total < -FE_NEVER / 2:
-                return total
+                text = PyUnicode_AsUTF8AndSize(sentence, &size)
+            except UnicodeEncodeError:  # a lone surrogate
+                pass
+            else:
+                total = reader.total(<const uint8_t *>text, size, bos, eos)
+                if FE_NEVER / 2 < total < -FE_NEVER / 2:
+                    return total
         return self._score_any(sentence, bos, eos, tokenize)
 
 

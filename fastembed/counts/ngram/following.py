@@ -1,14 +1,14 @@
 """The word that follows a context: its probability, the likeliest ones, and samples."""
 
+import math
 from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastembed._core.ngram_next import Context
-from fastembed._core.ngram_score import last_value
-from fastembed._core.ngram_trie import START, UNKNOWN, Trie
+from fastembed._core.ngram_next import Context, value_after
+from fastembed._core.ngram_trie import START, Trie
 from fastembed._core.sampling import alias_table
 from fastembed.counts.ngram.scoring import required, unsound
 from fastembed.counts.ngram.settings import MARKERS
@@ -23,7 +23,9 @@ Text = str | Iterable[Key]
 def tokens_in(context: Text, tokenize: Tokenize | None) -> list[Key]:
     """A text may open with <s>, which no tokenizer is allowed to take apart."""
     if not isinstance(context, str):
-        return tokens_of(context)
+        return context if type(context) is list else tokens_of(context)
+    if tokenize == "whitespace" and not context.startswith(MARKERS[START]):
+        return context.split()  # type: ignore[return-value]
     start: list[Key] = [MARKERS[START]] if context.startswith(MARKERS[START]) else []
     text, tokenize = context.removeprefix(MARKERS[START]), required(tokenize)
     if tokenize == "whitespace":
@@ -44,44 +46,32 @@ def token_for(word: Key, tokenize: Tokenize | None) -> Key:
 
 class Following:
     def __init__(self, trie: Trie) -> None:
-        self._trie, self._history = trie, len(trie.levels) - 1
+        self._trie = trie
 
-    def _id(self, word: Key) -> int:
-        if isinstance(word, bool) or not isinstance(word, str | int | np.integer):
-            raise TypeError(f"a word must be a str or an int, not {type(word).__name__}: {word!r}")
-        return max(self._trie.keys.find(word), UNKNOWN)
-
-    def _ids(self, context: list[Key]) -> list[int]:
-        """As much of it as counts: nothing before <s> does."""
-        ids = list(map(self._id, context[max(0, len(context) - self._history) :]))
-        while START in ids[1:]:
-            del ids[0]
-        return ids
-
-    def _seen(self, ids: list[int], context: list[Key]) -> Context:
-        found = Context(self._trie, ids)
+    def _seen(self, context: list[Key]) -> Context:
+        found = Context(self._trie, context)
         if not found.seen:
             raise ValueError(
-                f"the context {context[-len(ids) :]} was never seen before a word, so maximum "
+                f"the context {context[-found.length :]} was never seen before a word, so maximum "
                 "likelihood cannot say what follows it. Use smoothing='kneser-ney' or 'add-k'"
             )
         return found
 
     def probability(self, word: Key, context: list[Key]) -> float:
-        ids, last = self._ids(context), self._id(word)
+        value = value_after(self._trie, context, word)
         if self._trie.unseen is not None:
-            self._seen(ids, context)
-        return 0.0 if last == START else _power(last_value(self._trie, [*ids, last]))
+            self._seen(context)
+        return 0.0 if value is None else _power(value)
 
     def likeliest(self, context: list[Key], count: int | None) -> list[tuple[Key, float]]:
         keys = self._trie.keys
-        found = self._seen(self._ids(context), context)
+        found = self._seen(context)
         best = found.likeliest(self._ranked, min(count or len(keys), len(keys)))
         return [(keys[word], _power(value)) for word, value in best]
 
     def sample(self, context: list[Key], most: int, seed: int) -> list[Key]:
         context = [MARKERS[START], *context]
-        found = self._seen(self._ids(context), context)
+        found = self._seen(context)
         return self._trie.keys.tolist(found.sample(self._unigram_table, most, seed))
 
     @cached_property
@@ -99,6 +89,6 @@ class Following:
 
 
 def _power(value: float) -> float:
-    if not -np.inf < value < 308:
+    if not -math.inf < value < 308:
         raise unsound(np.nan, "a word")
     return float(10.0**value)

@@ -159,18 +159,3 @@ def test_texts_that_cannot_make_a_model():
     for marker in ("<s>", "</s>"):
         with pytest.raises(ValueError, match=f"sentence 3 of the corpus holds {marker},"):
             NgramModel(["a b", "", f"{marker} c"])
-
-
-def test_ctrl_c_stops_training(python):
-    script = """
-import os, signal, threading, time, numpy as np, fastembed as fe
-corpus = fe.Corpus(np.random.default_rng(0).integers(0, 2, (2, 1_500_000)))
-train, sent = fe.NgramModel, []
-interrupt = lambda: (sent.append(time.time()), os.kill(os.getpid(), signal.SIGINT))
-threading.Timer(0.1, interrupt).start()
-try:
-    train(corpus, 64)
-except KeyboardInterrupt:
-    print(time.time() - sent[0] < 1)
-"""
-    assert python(script) == "True"

@@ -105,6 +105,7 @@ def test_a_disk_that_fills_at_any_point_is_named(monkeypatch):
 
 
 @linux
+@pytest.mark.native
 def test_a_model_larger_than_a_real_limit_trains_and_is_written(python, tmp_path):
     script = """
 import re, resource, sys, numpy as np, fastembed as fe

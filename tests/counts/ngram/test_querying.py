@@ -65,6 +65,26 @@ def test_many_sentences_and_a_very_long_one(small, test_lines):
     assert values[-101][:1000] == pytest.approx(np.log10(terms), abs=1e-5)
 
 
+def test_short_sentences_score_alone_as_in_a_batch(small, test_lines):
+    words = " ".join(test_lines).split()[:2000]
+    sentences = [" ".join(words[i : i + i % 17]) for i in range(len(words))] + ["the \ud800 é"]
+    assert list(map(small.score, sentences)) == small.score_batch(sentences).tolist()
+
+
+def test_score_follows_a_change_of_tokenizer():
+    model = NgramModel(THREE)
+    known, unknown = model.score("the cat"), model.score("qqq cat")
+    assert [model.score("The cat", tokenize=t) for t in (None, "words", None)] == [
+        unknown,
+        known,
+        unknown,
+    ]
+    model.tokenize = "words"
+    assert model.score("The cat") == known
+    with pytest.raises(ValueError, match="tokenize must be"):
+        model.score("the cat", tokenize="spaces")
+
+
 def test_a_str_is_a_text_and_never_a_path(small, reference):
     name, unknown = str(reference / "small.txt"), small.score("qqq")
     assert small.score(name) == small.score_batch([name])[0] == unknown
@@ -168,7 +188,8 @@ def test_a_model_survives_saving_and_copying(tmp_path, smoothing, order):
     expected = model.score_batch(THREE).tolist(), model.predict("the"), model._summary()
     model.save(tmp_path / "m")
     loaded = [NgramModel.load(tmp_path / "m", mmap) for mmap in (None, "r")]
-    for other in (*loaded, copy.deepcopy(model), pickle.loads(pickle.dumps(loaded[1]))):
+    pickled = [pickle.loads(pickle.dumps(loaded[1], protocol)) for protocol in (0, 2, 5)]
+    for other in (*loaded, *pickled, copy.deepcopy(model)):
         assert (
             other.score_batch(THREE).tolist(),
             other.predict("the"),

@@ -148,7 +148,7 @@ def words(files):
 
 @pytest.mark.parametrize(("size", "tool"), BOTH)
 def test_single_queries(time_it, opened, words, size):
-    count = 1000 if size == "wiki" else 50
+    count = 1000 if size == "wiki" else 200
     run = partial(one_by_one, words[:count])
     time_it(f"{count} most_similar calls", run, prepare=opened, quality=neighbours_digest)
 

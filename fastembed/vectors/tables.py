@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastembed.runtime.resources import require_memory
 from fastembed.vectors.nearest import Floats, as_rows, finite
 
 BLOCK = 8192  # rows
@@ -62,6 +63,7 @@ def resized(vectors: Floats, length: int, seed: int) -> Floats:
     """Cut, or followed by small random vectors."""
     if len(vectors) == length:
         return vectors
+    require_memory(4 * length * vectors.shape[1], f"{length:,} vectors", "use fewer or shorter ones")
     result = np.random.default_rng(seed).random((length, vectors.shape[1]), np.float32)
     result *= 2
     result -= 1

@@ -228,6 +228,10 @@ def test_what_fasttext_would_misread_is_not_written(tmp_path):
     ):
         with pytest.raises(ValueError, match=message):
             write_facebook(path, as_facebook_model(wv))
+    model = as_facebook_model(made())
+    for output, message in ((np.ones((2, 7)), "shape"), (model.wv.vectors * np.inf, "infinity")):
+        with pytest.raises(ValueError, match=message):
+            write_facebook(path, model._replace(output=output))
     assert path.read_bytes() == b"old"
 
 

@@ -89,6 +89,11 @@ def test_other_queries_keep_the_sketch_and_pickles_leave_it_out():
     assert (twin.contents.sketch, is_sketched(twin)) == (None, True)
 
 
+def test_none_is_made_when_memory_is_short(monkeypatch):
+    monkeypatch.setattr(contents, "spare_memory", lambda: 100_000)
+    assert not is_sketched(store())
+
+
 def test_nan_is_still_refused():
     wv = store()
     wv.vectors[2000, 3] = np.nan

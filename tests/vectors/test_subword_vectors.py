@@ -136,6 +136,11 @@ def test_rows_can_be_allocated_ahead():
     np.testing.assert_allclose(wv.vectors, [[1, 2]])
 
 
+def test_a_table_that_cannot_fit_is_refused():
+    with pytest.raises(MemoryError, match="2,000,000,000 vectors would need"):
+        built(size=10_000, bucket=2_000_000_000)
+
+
 def test_a_word_cannot_be_frozen(wv):
     with pytest.raises(ValueError, match="pass lockf=1"):
         wv.intersect_word2vec_format(io.BytesIO(b"cat" + b" 1" * 20))

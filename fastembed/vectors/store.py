@@ -71,18 +71,13 @@ class VectorStore(Saved):
     def __copy__(self) -> Self:
         """It shares the arrays, but assigning vectors or adding keys changes only one store."""
         store, contents = self.over(self.contents), copy(self.contents)
+        if contents.preallocated:  # or both would fill the same spare rows
+            contents = contents.taken(np.arange(len(self)))
         contents.index = KeyIndex(contents.index.table())
         vars(store).update(vars(self), contents=contents, expandos=dict(self.expandos))
         return store
 
     # Former names of `contents` and its parts, for callers that have yet to move.
-    @classmethod
-    def _over(cls, keys: KeyTable, vectors: ArrayLike) -> Self:
-        return cls.over(cls.contents_class(keys, vectors))
-
-    def _reset(self, keys: KeyTable, vectors: Floats) -> None:
-        self.contents.reset(keys, vectors)
-
     def _matrix(self) -> Floats:
         return self.contents.matrix()
 
@@ -99,16 +94,8 @@ class VectorStore(Saved):
         self.contents.array = vectors
 
     @property
-    def _diverged(self) -> bool:
-        return self.contents.diverged
-
-    @_diverged.setter
-    def _diverged(self, diverged: bool) -> None:
-        self.contents.diverged = diverged
-
-    @property
     def vectors(self) -> Floats:
-        """A row for each key. Edit or assign it freely: nothing is cached."""
+        """A row for each key. Edit or assign it freely: queries use what is there."""
         return self.contents.array
 
     @vectors.setter

@@ -63,7 +63,9 @@ def resized(vectors: Floats, length: int, seed: int) -> Floats:
     """Cut, or followed by small random vectors."""
     if len(vectors) == length:
         return vectors
-    require_memory(4 * length * vectors.shape[1], f"{length:,} vectors", "use fewer or shorter ones")
+    require_memory(
+        4 * length * vectors.shape[1], f"{length:,} vectors", "use fewer or shorter ones"
+    )
     result = np.random.default_rng(seed).random((length, vectors.shape[1]), np.float32)
     result *= 2
     result -= 1

@@ -130,6 +130,13 @@ def test_stores_that_share_an_array_grow_apart(wv):
     assert [twin["new"][0] for twin in twins] == [0, 1, 2, 3]
 
 
+def test_copies_of_a_store_with_rows_allocated_ahead_grow_apart():
+    twins = [wv := fe.KeyedVectors(1, count=3), copy.copy(wv)]
+    for i, twin in enumerate(twins):
+        twin["new"] = [i]
+    assert [twin["new"][0] for twin in twins] == [0, 1]
+
+
 def test_adding_one_by_one_seldom_copies():
     wv, buffers = fe.KeyedVectors(4), []
     for i in range(1000):

@@ -1,6 +1,5 @@
 """LSA beside scikit-learn's TruncatedSVD, and LDA beside tomotopy, each from the same counts."""
 
-import os
 import warnings
 from functools import partial
 
@@ -95,7 +94,7 @@ def lda_quality(matrix, tokens, alpha, top_words):
     return {"log-likelihood": total / len(topics), **scores}
 
 
-def our_lda(threads, matrix):
+def our_lda(threads, seed, matrix):
     from fastembed.training import topic_run
 
     samplers, make = [], topic_run.Sampler  # the model does not keep its last draw
@@ -105,7 +104,9 @@ def our_lda(threads, matrix):
         return samplers[0]
 
     topic_run.Sampler = watched
-    model = fe.LDA(TOPICS, max_iter=OUR_SWEEPS, topic_word_prior=BETA, n_jobs=threads)
+    model = fe.LDA(
+        TOPICS, max_iter=OUR_SWEEPS, topic_word_prior=BETA, n_jobs=threads, random_state=seed
+    )
     return matrix, model.fit(matrix), samplers[0]
 
 
@@ -115,10 +116,10 @@ def our_quality(result):
     return lda_quality(matrix, sampler.tokens.T, sampler.alpha, top_words)
 
 
-def tomotopy_documents(path):
+def tomotopy_documents(path, seed):
     import tomotopy
 
-    matrix, model = load(path, np.int32), tomotopy.LDAModel(k=TOPICS, eta=BETA, seed=os.getpid())
+    matrix, model = load(path, np.int32), tomotopy.LDAModel(k=TOPICS, eta=BETA, seed=seed)
     names = np.arange(matrix.shape[1]).astype(str).astype(object)
     tokens = np.repeat(names[matrix.indices], matrix.data)
     for document in np.split(tokens, np.cumsum(np.asarray(matrix.sum(axis=1)).ravel())):
@@ -144,12 +145,15 @@ def tomotopy_quality(result):
 
 
 @pytest.mark.parametrize("tool", ["fastembed", "tomotopy"])
-def test_lda(measure, threads, texts, counts, tool):
+@pytest.mark.parametrize("seed", [1, 2, 3], ids="seed{}".format)
+def test_lda(measure, threads, texts, counts, seed, tool):
+    """Coherence moves much with the seed: compare the means of all."""
     if tool == "fastembed":
-        run, prepare, quality = our_lda, partial(load, counts, np.int32), our_quality
+        run, quality = partial(our_lda, threads, seed), our_quality
+        prepare, imports = partial(load, counts, np.int32), ["fastembed.models.lda"]
     else:
         pytest.importorskip("tomotopy")
-        run, prepare, quality = tomotopy_lda, partial(tomotopy_documents, counts), tomotopy_quality
-    imports = ["fastembed.models.lda"] if tool == "fastembed" else []
-    job = f"lda-{texts[0]}"
-    measure(job, tool, partial(run, threads), prepare=prepare, quality=quality, imports=imports)
+        run, quality = partial(tomotopy_lda, threads), tomotopy_quality
+        prepare, imports = partial(tomotopy_documents, counts, seed), []
+    job = f"lda-{texts[0]}, seed {seed}"
+    measure(job, tool, run, prepare=prepare, quality=quality, imports=imports)

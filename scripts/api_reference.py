@@ -29,7 +29,9 @@ def call(name: str, function: object) -> str:
         for p in inspect.signature(function).parameters.values()
         if p.name not in ("self", "cls")
     ]
-    text = re.sub(r"<(?:built-in function|class) '?([\w.]+)'?>", r"\1", str(inspect.Signature(parameters)))
+    text = re.sub(
+        r"<(?:built-in function|class) '?([\w.]+)'?>", r"\1", str(inspect.Signature(parameters))
+    )
     return f"`{name}{text}`"
 
 

@@ -88,8 +88,8 @@ def _show_topics(arguments: argparse.Namespace) -> None:
     if arguments.report:
         check_target(arguments.report, *arguments.sources, arguments.model)
     options = given_options(arguments, TopicModel.topics)
-    found: list[dict[str, Any]] = [{"topic": n} for n in range(len(model.components_))]
     words, corpus = model.topics(**options), _reference(arguments, model)
+    found: list[dict[str, Any]] = [{"topic": n} for n in range(len(words))]
     if corpus is not None:
         for topic, score in zip(found, model.coherence(corpus, per_topic=True), strict=True):
             topic["npmi"] = float(score)

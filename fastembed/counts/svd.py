@@ -12,7 +12,7 @@ from fastembed.counts.tall import tall_algebra
 from fastembed.counts.transpose import transposed
 from fastembed.runtime.checks import whole
 from fastembed.runtime.progress import Report
-from fastembed.runtime.resources import worker_count
+from fastembed.runtime.resources import require_memory, worker_count
 
 SAFE_EXPONENT = 16  # larger or smaller cells are scaled first, since the iteration squares them
 
@@ -78,6 +78,14 @@ def _moderate(matrix: Any) -> tuple[Any, int]:
     return cells, exponent
 
 
+def _bytes_needed(matrix: Any, rank: int, width: int, with_u: bool) -> int:
+    """For a basis on each side and a copy of the shorter, the result, and a sparse transpose."""
+    rows, columns = matrix.shape
+    numbers = width * (rows + columns + min(rows, columns)) + rank * (with_u * rows + columns)
+    cells = matrix.nnz if sparse.issparse(matrix) else 0
+    return int(matrix.dtype.itemsize * (numbers + cells) + 4 * cells)
+
+
 def truncated_svd(
     matrix: Any,
     rank: int,
@@ -86,6 +94,8 @@ def truncated_svd(
     workers: int | None,
     n_iter: int = 5,
     oversamples: int = 10,
+    with_u: bool = True,
+    remedy: str = "ask for fewer dimensions",
     report: Report | None = None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """u, s and vt, such that `u * s @ vt` is close to the best approximation of that rank.
@@ -100,6 +110,8 @@ def truncated_svd(
         workers: threads; None for every usable core.
         n_iter: power iterations, as in scikit-learn.
         oversamples: directions that are followed beyond `rank`, as in scikit-learn.
+        with_u: if false, `u` has no rows, which saves its time and memory.
+        remedy: what to advise if there is too little memory.
         report: is told the fraction that is done.
     """
     matrix = matrix if sparse.issparse(matrix) else np.asarray(matrix)
@@ -111,6 +123,11 @@ def truncated_svd(
     matrix = matrix.tocsr() if sparse.issparse(matrix) else matrix
     matrix, exponent = _moderate(matrix.astype(dtype, copy=False))
     is_wide = matrix.shape[0] == short
+    require_memory(
+        _bytes_needed(matrix, rank, width, with_u),
+        f"{rank:,} dimensions for a matrix of {matrix.shape[0]:,} × {matrix.shape[1]:,}",
+        remedy,
+    )
 
     with tall_algebra(threads) as tall:
         products: list[Callable[..., np.ndarray]]
@@ -120,8 +137,7 @@ def truncated_svd(
         else:
             products = [partial(tall.times, side) for side in (matrix, matrix.T)]
         to_short, to_long = products if is_wide else products[::-1]
-        basis = np.random.default_rng(seed).standard_normal((short, width), np.float32)
-        basis = basis.astype(dtype, copy=False)
+        basis = tall.normal(np.random.default_rng(seed), np.empty((short, width), dtype))
         long = to_long(basis)
         for done in range(n_iter):
             # The short side alone is enough: QR keeps the weak directions in columns of their own.
@@ -133,12 +149,11 @@ def truncated_svd(
         image = to_short(long, out=basis)
         basis = tall.orthonormalize(image.copy())
         left, values, right = np.linalg.svd(tall.inner(basis, image))
-        u, v = tall.times(basis, left[:, :rank]), tall.times(long, right[:rank].T)
+        sides = (basis, left[:, :rank]), (long, right[:rank].T)
+        (u_basis, u_turn), v_side = sides if is_wide else sides[::-1]
+        v = tall.times(*v_side)
+        u = tall.times(u_basis if with_u else u_basis[:0], u_turn * tall.turn_upright(v))
 
-    u, v = (u, v) if is_wide else (v, u)
-    signs = np.where(v.max(axis=0) < -v.min(axis=0), -1, 1).astype(dtype)
-    u *= signs
-    v *= signs
     if report is not None:
         report(1.0)
     return u, np.ldexp(values[:rank], exponent).astype(dtype), v.T

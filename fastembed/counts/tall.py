@@ -51,6 +51,34 @@ class Tall:
         blocks = [slice(start, start + BLOCK) for start in range(0, rows, BLOCK)]
         return self._pool.map(work, blocks) if len(blocks) > 1 else map(work, blocks)
 
+    def normal(self, random: np.random.Generator, out: np.ndarray) -> np.ndarray:
+        """Fills `out` with standard normal draws."""
+        seed = int(random.integers(2**63))
+
+        def fill(rows: slice) -> None:
+            own = np.random.default_rng([seed, rows.start])
+            out[rows] = own.standard_normal(out[rows].shape, np.float32)
+
+        list(self._blocks(fill, len(out)))
+        return out
+
+    def turn_upright(self, a: np.ndarray) -> np.ndarray:
+        """Negates the columns whose largest entry is negative, and returns each one's factor."""
+        ends = np.vstack([*self._blocks(lambda rows: [a[rows].min(0), a[rows].max(0)], len(a))])
+        signs = np.where(ends.max(axis=0) < -ends.min(axis=0), -1, 1).astype(a.dtype)
+        list(self._blocks(lambda rows: np.multiply(a[rows], signs, out=a[rows]), len(a)))
+        return signs
+
+    def variances(self, a: np.ndarray) -> np.ndarray:
+        """Of each column, in the type of a."""
+        mean = sum(self._blocks(lambda rows: a[rows].sum(0, np.float64), len(a))) / len(a)
+
+        def squares(rows: slice) -> np.ndarray:
+            centred = a[rows] - mean
+            return np.asarray(np.einsum("ij,ij->j", centred, centred))
+
+        return np.asarray(sum(self._blocks(squares, len(a))) / len(a), a.dtype)
+
     def times(self, a: np.ndarray, b: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """a @ b, in the type of a. `out` may be `a`."""
         b = b.astype(a.dtype, copy=False)

@@ -120,19 +120,18 @@ class LDA(TopicModel):
         return len(self.history)
 
     def _topic_scales(self) -> np.ndarray:
-        return np.asarray(self.components_.sum(axis=1))
+        return self._components.sums()
 
     def _infer(self, counts: Any, unseen: np.ndarray | None = None) -> Infer:
-        """Nothing is cached, so `components_` may be edited or mapped from a file."""
-        topics, alpha = len(self.components_), self.doc_topic_prior_
-        occurs = np.zeros(self.components_.shape[1], np.bool_)
-        occurs[counts.indices] = True
-        used = np.flatnonzero(occurs)
+        """With `unseen`, a part of each count, that part is scored and the rest gives the topics."""
+        by_word, alpha = self._components.array.T, self.doc_topic_prior_
+        topics = by_word.shape[1]
+        self._require_rows(counts.shape[0], 8 * topics)
+        used, words = _renumbered(counts.indices, len(by_word))
         rows = zeros(len(used), topic_stride(topics))
-        rows[:, :topics] = self.components_.T[used] / self._topic_scales()
+        np.divide(by_word[used], self._topic_scales(), out=rows[:, :topics])
         if not ((rows[:, :topics] > 0).all() and alpha.shape == (topics,) and (alpha > 0).all()):
             raise ValueError("components_ and doc_topic_prior_ must be above 0 for every topic")
-        words = (np.cumsum(occurs, dtype=np.int32) - 1)[counts.indices]
         seen = np.asarray(counts.data if unseen is None else counts.data - unseen, np.float32)
         cells = counts.indptr.astype(np.int64), words, seen
         rest = None if unseen is None else unseen.astype(np.float32)
@@ -214,6 +213,16 @@ class LDA(TopicModel):
 
 def _prior(name: str, value: object) -> float | None:
     return None if value is None else real(name, value, LEAST_PRIOR, MOST_PRIOR)
+
+
+def _renumbered(columns: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """As `np.unique` with its inverse, without sorting more columns than there are words."""
+    if 32 * len(columns) < width:
+        used, places = np.unique(columns, return_inverse=True)
+        return used, places.astype(np.int32)
+    occurs = np.zeros(width, np.bool_)
+    occurs[columns] = True
+    return np.flatnonzero(occurs), (np.cumsum(occurs, dtype=np.int32) - 1)[columns]
 
 
 def _counts(matrix: Any) -> Any:

@@ -10,6 +10,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 from sklearn.utils.validation import check_is_fitted
 
 from fastembed.counts.svd import sparse_product, truncated_svd
+from fastembed.counts.tall import tall_algebra
 from fastembed.counts.weighting import inverse_frequencies, weigh
 from fastembed.models.topic_input import StopWords
 from fastembed.models.topic_model import Documents, Seed, TopicModel
@@ -25,14 +26,12 @@ from fastembed.vectors.nearest import finite
 FIGURES = ("singular_values_", "explained_variance_", "explained_variance_ratio_")
 
 
-def _variances(matrix: Any) -> np.ndarray:
-    """Of each column. A dense matrix goes by blocks, since `var` would copy it."""
+def _variances(matrix: Any, workers: int) -> np.ndarray:
+    """Of each column."""
     if sparse.issparse(matrix):
         return np.asarray(mean_variance_axis(matrix, 0)[1])
-    mean = matrix.mean(axis=0, dtype=np.float64)
-    blocks = (block - mean for block in np.array_split(matrix, 1 + (matrix.size >> 16)))
-    squares = sum(np.einsum("ij,ij->j", block, block) for block in blocks)
-    return np.asarray(squares / len(matrix), matrix.dtype)
+    with tall_algebra(workers) as tall:
+        return tall.variances(matrix)
 
 
 class LSA(TopicModel):
@@ -55,6 +54,7 @@ class LSA(TopicModel):
     kind = "LSA"
     singular_values_: np.ndarray
     explained_variance_: np.ndarray
+    """Of each coordinate of the training documents' vectors."""
     explained_variance_ratio_: np.ndarray
     idf_: np.ndarray | None
     """The weight of each word, if the model was fitted on texts."""
@@ -112,11 +112,13 @@ class LSA(TopicModel):
                 workers=self._workers(),
                 n_iter=n_iter,
                 oversamples=more,
+                with_u=False,
+                remedy="lower n_components, raise min_df, or fit on a sample",
                 report=bar.part(0, 100),
             )
         vectors = self._project(matrix, components)
-        variances = _variances(vectors)
-        ratios = variances / (float(_variances(matrix).sum(dtype=np.float64)) or np.inf)
+        variances, by_word = (_variances(part, self._workers()) for part in (vectors, matrix))
+        ratios = variances / (float(by_word.sum(dtype=np.float64)) or np.inf)
         self._keep(components, columns, idf is not None)
         self.singular_values_, self.idf_ = values, idf
         self.explained_variance_, self.explained_variance_ratio_ = variances, ratios
@@ -132,6 +134,7 @@ class LSA(TopicModel):
         return matrix
 
     def _project(self, matrix: Any, components: np.ndarray) -> np.ndarray:
+        self._require_rows(matrix.shape[0], components[:, 0].nbytes)
         if sparse.issparse(matrix):
             return sparse_product(matrix, components.T, self._workers())
         return np.asarray(matrix @ components.T)

@@ -21,6 +21,7 @@ from fastembed.models.topic_input import (
     read_texts,
 )
 from fastembed.runtime.checks import flag, one_of, whole
+from fastembed.runtime.resources import require_memory
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import keys_state, stored_array, stored_keys
 from fastembed.text.corpus import Corpus
@@ -43,6 +44,19 @@ class Columns(NamedTuple):
     frequencies: NDArray[np.int64] | None = None
 
 
+class Components:
+    """A row for each topic. Their sums are kept, until a user has the array and so may edit it."""
+
+    def __init__(self, array: np.ndarray, lent: bool = False) -> None:
+        self.array, self.lent = array, lent
+        self._sums: np.ndarray | None = None
+
+    def sums(self) -> np.ndarray:
+        if self._sums is None or self.lent:
+            self._sums = np.asarray(self.array.sum(axis=1))
+        return self._sums
+
+
 def largest(values: np.ndarray, n: int) -> NDArray[np.intp]:
     """Where the n largest values are, the largest first, and ties in their order."""
     least = np.partition(values, -n)[-n] if 0 < n < len(values) else -np.inf
@@ -58,11 +72,25 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
     tokenize: Tokenize | None
     random_state: Seed
     progress: bool | None
-    components_: np.ndarray
-    """A row for each topic, and a column for each word."""
     tokenize_: Tokenize | None
     """How the fit's text was split; None if that is not known."""
     _fitted_on: Documents | None = None
+
+    @property
+    def components_(self) -> np.ndarray:
+        """A row for each topic, and a column for each word."""
+        self._components.lent = True
+        return self._components.array
+
+    @components_.setter
+    def components_(self, array: np.ndarray) -> None:
+        self._components = Components(array, lent=True)
+
+    def _require_rows(self, documents: int, row_bytes: int) -> None:
+        what = f"the vectors of {documents:,} documents"
+        require_memory(
+            documents * row_bytes, what, "transform them in parts, or lower n_components"
+        )
 
     def _random(self) -> np.random.Generator:
         seed = self.random_state
@@ -118,12 +146,12 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
         return self._count(corpus, texts, self._words)
 
     def _keep(self, components: np.ndarray, columns: Columns, from_texts: bool) -> None:
-        self.components_, self._from_texts = components, from_texts
+        self._components, self._from_texts = Components(components), from_texts
         self._words, self.tokenize_ = columns.words, columns.tokenize
         self._n_features_out, self.n_features_in_ = components.shape
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "components_")
+        return hasattr(self, "_components")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -142,13 +170,11 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
         """For each topic, the columns of largest magnitude."""
         check_is_fitted(self)
         topn = whole("topn", topn, 1)
-        return np.array(
-            [largest(np.abs(finite(component)), topn) for component in self.components_]
-        )
+        return np.array([largest(finite(np.abs(row)), topn) for row in self._components.array])
 
     def _topic_scales(self) -> np.ndarray:
         """What divides each component to give the weights that `topics` shows."""
-        return np.ones(len(self.components_))
+        return np.ones(len(self._components.array))
 
     def topics(self, topn: int = 10) -> list[list[tuple[Key, float]]]:
         """For each topic, its strongest words with their weights.
@@ -157,7 +183,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
             topn: how many words.
         """
         top = self._top_words(topn)
-        weights = np.take_along_axis(self.components_, top, 1) / self._topic_scales()[:, None]
+        weights = np.take_along_axis(self._components.array, top, 1) / self._topic_scales()[:, None]
         rows = zip(top, finite(weights).tolist(), strict=True)
         return [list(zip(self._names(columns), row, strict=True)) for columns, row in rows]
 
@@ -194,14 +220,14 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
         return coherences(matrix, self._top_words(topn), measure)
 
     def _summary(self) -> dict[str, object]:
-        topics, words = self.components_.shape
+        topics, words = self._components.array.shape
         return {"topics": topics, "words": words, "tokenize": tokenizer_name(self.tokenize_)}
 
     def _state(self) -> State:
         check_is_fitted(self)
         return {
             "parameters": self._parameters(),
-            "by_word": self.components_.T,
+            "by_word": self._components.array.T,
             "words": None if self._words is None else keys_state(self._words),
             "tokenize": tokenizer_name(self.tokenize_),
             "from_texts": self._from_texts,

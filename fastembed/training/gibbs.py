@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastembed._core.gibbs import STRANDS, CountDocuments, Deal, Sweeps, topic_stride
+from fastembed.counts.transpose import transposed
 from fastembed.runtime.progress import Report
-from fastembed.runtime.resources import usable_memory
+from fastembed.runtime.resources import require_memory
 from fastembed.training.dirichlet import Counts, Doubles, Sizes
 from fastembed.training.weights import zeros
 
@@ -48,17 +49,18 @@ def _document_blocks(lengths: NDArray[np.int64], blocks: int) -> NDArray[np.int3
     return np.asarray((ends - lengths / 2) * (blocks / (ends[-1] + 1)), np.int32)
 
 
-def _check_memory(rows: int, topics: int, tokens: int) -> None:
-    needed, usable = 4 * rows * topic_stride(topics) + 12 * tokens, usable_memory()
-    if needed > usable:
-        raise MemoryError(
-            f"{topics:,} topics for {tokens:,} tokens need {needed / 1e9:,.1f} GB, and this "
-            f"process may use {usable / 1e9:,.1f} GB: lower n_components, or fit on a sample"
-        )
+def _check_memory(matrix: Any, topics: int, tokens: int) -> None:
+    """A word has its counts, their sums, and the result; the matrix is transposed meanwhile."""
+    rows = matrix.shape[0] + 5 * matrix.shape[1]
+    require_memory(
+        4 * rows * topic_stride(topics) + 12 * tokens + 8 * matrix.nnz,
+        f"{topics:,} topics for {tokens:,} tokens",
+        "lower n_components, raise min_df, or fit on a sample",
+    )
 
 
 class Sampler:
-    """Starts from random topics. `matrix` is sparse, with whole counts and at least one token."""
+    """Starts from random topics. `matrix` is CSR, with whole counts and at least one token."""
 
     def __init__(
         self, matrix: Any, alpha: Doubles, beta: float, random: np.random.Generator, workers: int
@@ -70,13 +72,13 @@ class Sampler:
         if max(self._lengths.max(), self._frequencies.max()) >= 2**31:
             raise ValueError("a word or a document has over 2,147,483,647 tokens: fit on a sample")
         topics, stride = len(alpha), topic_stride(len(alpha))
-        _check_memory(len(self._lengths) + 5 * len(self._frequencies), topics, self.n_tokens)
+        _check_memory(matrix, topics, self.n_tokens)
         self._groups = max(1, min(workers, int((self.n_tokens / LEAST_SHARE) ** 0.5)))
         self._by_document, self._by_word = (_counters(rows, stride) for rows in matrix.shape)
         self.by_document, self.by_word = self._by_document[:, :topics], self._by_word[:, :topics]
         self.tokens = np.empty((self.n_tokens, 3), np.int32)
         """Each token's document, word and topic."""
-        buckets = self._deal(matrix.tocsc())
+        buckets = self._deal(transposed(matrix, workers))
         self.totals = self.by_word.sum(axis=0, dtype=np.int64)
         rows = STRANDS + 2 + GAP // self._by_word[0].nbytes
         own = _counters(self._groups * rows, stride).reshape(self._groups, rows, stride)

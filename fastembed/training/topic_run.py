@@ -12,7 +12,8 @@ from fastembed.training.gibbs import Sampler
 
 logger = logging.getLogger(__name__)
 
-FIRST_ALPHA, FIRST_BETA = 0.1, 0.01
+FIRST_ALPHA, FIRST_BETA, WARMEST_BETA = 0.1, 0.01, 0.1
+COOLING = 0.6  # the share of the run in which beta may be raised
 LEARN_EVERY = 10
 SAMPLES = 8  # states, from the last tenth of the run, whose counts are averaged
 
@@ -37,14 +38,31 @@ class Topics(NamedTuple):
     likelihood: float
 
 
+def _warm_beta(counts: Any, topics: int) -> float:
+    """Under a small beta, the words of short documents keep the topics that they began with.
+
+    Long documents begin with every topic many times, and a larger beta only blurs their topics.
+    """
+    length = counts.data.sum(dtype=np.int64) / np.count_nonzero(np.diff(counts.indptr))
+    return WARMEST_BETA * min(1.0, float(topics / length))
+
+
 def fit_topics(counts: Any, settings: TopicSettings, bar: Progress) -> Topics:
-    alpha = np.full(settings.topics, settings.alpha or FIRST_ALPHA)
-    sampler = Sampler(counts, alpha, settings.beta or FIRST_BETA, settings.random, settings.workers)
-    last = settings.sweeps
+    alpha, beta = (
+        np.full(settings.topics, settings.alpha or FIRST_ALPHA),
+        settings.beta or FIRST_BETA,
+    )
+    sampler = Sampler(counts, alpha, beta, settings.random, settings.workers)
+    last, warm = settings.sweeps, _warm_beta(counts, settings.topics)
+    cooled = int(COOLING * last) // LEARN_EVERY * LEARN_EVERY if warm > beta else 0
     sampled = set(np.linspace(last, last - last // 10, SAMPLES).round().astype(int).tolist())
     sums = np.zeros(sampler.by_word.shape)
     history: list[float] = []
     for done, sweep in pairwise(sorted({*range(0, last, LEARN_EVERY), *sampled})):
+        sampler.beta = settings.beta or sampler.beta
+        if done < cooled:
+            floor = warm * (beta / warm) ** (done / cooled)
+            sampler.beta = max(sampler.beta, floor)
         history += (-sampler.sweep(sweep - done, bar.part(done, sweep - done))).tolist()
         if sweep % LEARN_EVERY == 0:
             if settings.alpha is None:

@@ -11,6 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 import fastembed as fe
+from fastembed.training import topic_run
 from tests.models.test_topic_models import COUNTS, TEXTS
 
 _random = np.random.default_rng(0)
@@ -65,6 +66,17 @@ def test_a_seed_repeats_on_several_threads():
     assert (first != other).any()
 
 
+def test_short_documents_end_at_their_beta_and_gain_from_a_warm_start(monkeypatch):
+    random = np.random.default_rng(0)
+    topics = random.dirichlet(np.full(1500, 0.02), 30)
+    counts = sparse.csr_array(random.multinomial(4, topics[random.integers(30, size=4000)]))
+    model = fe.LDA(30, max_iter=100, topic_word_prior=0.002, random_state=0)
+    warm = model.fit(counts).log_likelihood_
+    assert model.topic_word_prior_ == 0.002
+    monkeypatch.setattr(topic_run, "COOLING", 0)
+    assert warm > model.fit(counts).log_likelihood_ + 0.1
+
+
 def test_given_priors_stay():
     model = fe.LDA(3, max_iter=20, doc_topic_prior=0.7, topic_word_prior=0.2).fit(COUNTS)
     assert (model.doc_topic_prior_.tolist(), model.topic_word_prior_) == ([0.7] * 3, 0.2)
@@ -90,6 +102,14 @@ def test_the_order_of_cells_does_not_matter_and_is_not_changed(fitted):
     backwards = sparse.csr_array(cells, shape=row.shape)
     assert (fitted.transform(backwards) == fitted.transform(row)).all()
     assert (backwards.indices == row.indices[::-1]).all()
+
+
+def test_an_edit_of_components_that_were_taken_earlier_is_followed():
+    model = fe.LDA(3, max_iter=20, random_state=0).fit(TEXTS)
+    before, components = model.transform(TEXTS), model.components_
+    model.transform(TEXTS)
+    components[0] *= 100
+    np.testing.assert_allclose(model.transform(TEXTS), before, atol=1e-5)
 
 
 def test_components_may_be_edited():

@@ -55,3 +55,8 @@ def test_word_vectors_follow_the_latest_fit():
     assert {word for word, _ in model.wv.most_similar("cat", topn=4)} == set(SUBJECTS[0][1:])
     np.testing.assert_allclose(model.wv.vectors, model.components_.T * model.singular_values_)
     assert "cat" not in model.fit(["red green", "green blue", "blue"]).wv
+
+
+def test_a_model_that_cannot_fit_in_memory_is_refused():
+    with pytest.raises(MemoryError, match=r"900,000 dimensions .* GB .* lower n_components"):
+        fe.LSA(900_000).fit(sparse.identity(1_000_000, format="csr"))

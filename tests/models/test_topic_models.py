@@ -127,7 +127,7 @@ def test_auto_drops_the_common_words_of_any_language(model):
         ({}, pd.DataFrame({"text": TEXTS}), "text column"),
         ({}, [[1, 2], [3]], r"Corpus\(documents\)"),
         ({}, np.full((4, 4), np.nan), "NaN"),
-        ({}, sparse.csr_array(([1], [9], [0, 1]), shape=(1, 3)), "indices"),
+        ({}, sparse.csr_array(([1], [9], [0, 1]), shape=(1, 3)), "indices|index"),
         ({}, sparse.csr_array(([1], [0], [0, 9, 0]), shape=(2, 3)), "indices|indptr"),
         ({"n_components": 1000}, TEXTS, "n_components is 1,000, but"),
         ({"n_components": 0}, TEXTS, "n_components must be at least 1"),

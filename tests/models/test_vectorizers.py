@@ -75,7 +75,8 @@ def assert_same(name, documents, later, tolerance=1e-12, n_jobs=None, **argument
     assert ours.fixed_vocabulary_ == theirs.fixed_vocabulary_
     assert hasattr(ours, "idf_") == hasattr(theirs, "idf_")
     if hasattr(theirs, "idf_"):
-        np.testing.assert_allclose(ours.idf_, theirs.idf_, rtol=tolerance, strict=True)
+        assert ours.idf_.dtype == theirs.idf_.dtype
+        np.testing.assert_allclose(ours.idf_, theirs.idf_, rtol=tolerance)
 
 
 @settings(max_examples=400)

@@ -13,7 +13,6 @@
 
 #define GROUP 6          /* outputs scored together */
 #define SCORE_ROOM 16    /* floats that scoring a group may touch */
-#define RUNAWAY 12.0f    /* a score this far on the wrong side means that stale updates have piled up */
 #define SATURATED 30.0f
 
 typedef struct {
@@ -26,7 +25,8 @@ typedef struct {
     /* The loss is the logarithm of a running product, kept as mantissas and powers of two. */
     vec mantissas, exponents;
     int stride, interleave, updates;
-    int frozen; /* the outputs do not learn */
+    int frozen;    /* the outputs do not learn */
+    float runaway; /* a score this far on the wrong side means that stale updates have piled up */
 } learner;
 
 typedef struct {
@@ -95,7 +95,7 @@ FE_INLINE int score(learner *state, int width, const block *b, const float *live
     else if (out->count - j > 0)
         lowest = vmin(lowest, score_group(state, width, b, live, j, 2, rates, measure));
     if (FE_RARELY(state->interleave) && ++state->updates % state->interleave == 0) fe_yield();
-    return !vany_less(lowest, vset(-RUNAWAY));
+    return !vany_less(lowest, vset(-state->runaway));
 }
 
 FE_INLINE void fetch(const float *line, int frozen) {
@@ -162,14 +162,14 @@ FE_COLD void shrink_row(float *row, int size, float factor, float lock) {
 
 /* In place of a refused step: shrinks the output rows whose score with x has run away, and returns
  * the factor by which to shrink the rows behind x. */
-FE_COLD float rein_in(int stride, int width, const float *x, const outputs *out) {
+FE_COLD float rein_in(int stride, float runaway, int width, const float *x, const outputs *out) {
     float least = 1;
     for (int j = 0; j < out->count; j++) {
         vec dot = vzero();
         for (int k = 0; k < stride; k += LANES) dot = vfma(vload(x + k), vload(out->rows[j] + k), dot);
         float z = out->signs[width * j] * vsum(dot);
-        if (z < -RUNAWAY) {
-            float factor = FE_MAX(0.5f, sqrtf(RUNAWAY / -z));
+        if (z < -runaway) {
+            float factor = FE_MAX(0.5f, sqrtf(runaway / -z));
             shrink_row(out->rows[j], stride, factor, 1);
             least = FE_MIN(least, factor);
         }

@@ -5,6 +5,10 @@
 #include "words/inputs.h"
 #include "words/targets.h"
 
+#define RUNAWAY 12.0f
+/* Real text has a few scores past 12, and each would shrink n-grams that thousands of words share. */
+#define BAG_RUNAWAY 24.0f
+
 typedef struct {
     block b;
     inputs in;
@@ -72,7 +76,7 @@ FE_INLINE void skip_gram(const fe_word_plan *plan, worker *w, const outputs *out
         if (score(&w->learn, 2, &s->b, i + 1 < in.count ? ALL_LANES : EVEN_LANES, rate, i == 0)) s->ready = 1;
         else
             for (int j = 0; j < 2; j++)
-                shrink_inputs(plan, w, s->b.x + j, s->locks + j, 1, rein_in(plan->stride, 2, s->b.x[j], out));
+                shrink_inputs(plan, w, s->b.x + j, s->locks + j, 1, rein_in(plan->stride, w->learn.runaway, 2, s->b.x[j], out));
         take_skip_gram(plan, w);
     }
 }
@@ -150,7 +154,7 @@ FE_INLINE void cbow(const fe_word_plan *plan, worker *w, const outputs *out, con
     s->b.out = out, s->b.ahead = ahead;
     gather(plan, s, frozen);
     if (score(&w->learn, 1, &s->b, ALL_LANES, rate, !frozen) || frozen) s->ready = 1;
-    else shrink_inputs(plan, w, s->in.rows, s->in.locks, s->in.count, rein_in(plan->stride, 1, s->b.x[0], out));
+    else shrink_inputs(plan, w, s->in.rows, s->in.locks, s->in.count, rein_in(plan->stride, w->learn.runaway, 1, s->b.x[0], out));
     take_cbow(plan, w);
 }
 
@@ -169,7 +173,7 @@ FE_INLINE worker open_worker(const fe_word_plan *plan, const fe_word_plan *share
             .in = open_inputs(plan, arena),
         };
     return (worker){
-        .learn = {vset(1), vzero(), plan->stride, plan->interleave, 0, frozen},
+        .learn = {vset(1), vzero(), plan->stride, plan->interleave, 0, frozen, plan->wholes.rows ? BAG_RUNAWAY : RUNAWAY},
         .now = steps,
         .before = steps + 1,
         .gradients = {FE_TAKE(arena, float, plan->stride), FE_TAKE(arena, float, plan->stride)},

@@ -133,14 +133,14 @@ def test_locks_scale_what_each_row_of_a_bag_learns(isa):
 def test_a_runaway_score_shrinks_each_row_of_a_bag_once(isa, sg):
     words, ngrams, outputs = (np.zeros((n, 16), np.float32) for n in (WORDS, BUCKETS, WORDS))
     words[1, 0] = ngrams[4, 0] = 3
-    outputs[5, 0] = 9
+    outputs[5, 0] = 18
     job = WordEpoch(Form(16, 1, False, sg, True), WORDS, np.array([1]), 1, RATE, RATE, 7, 1)
     job.use_text(np.array([1, 2], np.int32), np.array([0, 2]), ALL_KEPT)
     starts = np.where(np.arange(WORDS + 1) > 1, 2, 0)
     job.use_subwords(words, None, ngrams, None, starts, np.array([4, 4], np.int32))
     job.use_negatives(outputs, 0, only(5), 1)
     job.run()
-    assert (words[1, 0], ngrams[4, 0], outputs[5, 0]) == pytest.approx((2, 2, 6))
+    assert (words[1, 0], ngrams[4, 0], outputs[5, 0]) == pytest.approx((2, 2, 12))
 
 
 # Mode: the window, skip-gram, the tags, the text, and the position that is trained.

@@ -31,7 +31,7 @@ def our_counts(path, workers, memory):
     """Up to shuffled records, as Stanford's three steps are."""
     counts = fe.Cooccurrence(path, GLOVE_WINDOW, MIN_COUNT, max_memory=memory, workers=workers)
     cells, memory = counts._cells, memory_limit(counts.max_memory)
-    Tiles(
+    Tiles.of(
         cells, group_count(cells, SIZE, memory, workers), memory, np.random.default_rng(), workers
     )
     return lambda: (None, {"million cells": counts.matrix.nnz / 1e6})

@@ -39,4 +39,18 @@ FE_KERNEL(void, fe_glove_train, (const fe_glove *model, float *rows, float *colu
 #define fe_flag_is_up(flag) __atomic_load_n(flag, __ATOMIC_ACQUIRE)
 #endif
 
+/* Reading records from a file. Windows has no pread, so there they are mapped instead. */
+#ifdef _WIN32
+#define fe_read_at(file, buffer, size, place) (-1)
+#else
+#include <fcntl.h>
+#include <unistd.h>
+#define fe_read_at pread
+#endif
+#ifdef POSIX_FADV_WILLNEED
+#define fe_read_soon(file, place, size) posix_fadvise(file, place, size, POSIX_FADV_WILLNEED)
+#else
+#define fe_read_soon(file, place, size) ((void)0)
+#endif
+
 #endif

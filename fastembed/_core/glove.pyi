@@ -3,6 +3,15 @@ from numpy.typing import NDArray
 
 from fastembed._core.job import Job
 
+class ByWords(Job):
+    def __init__(self, weights: NDArray[np.float32], size: int, workers: int) -> None: ...
+
+class Start(ByWords):
+    def draw(self, seed: int) -> None: ...
+
+class Sum(ByWords):
+    def vectors(self) -> NDArray[np.float32]: ...
+
 class Deal(Job):
     records: NDArray[np.uint64]
     sizes: NDArray[np.int64]
@@ -22,6 +31,7 @@ class Deal(Job):
 
 class Train(Job):
     sums: NDArray[np.float64]
+    unreadable: bool
     def __init__(
         self,
         weights: NDArray[np.float32],
@@ -34,4 +44,6 @@ class Train(Job):
         x_max: float,
         exponent: float,
         workers: int,
+        same_words: bool = True,
+        file: int | None = None,
     ) -> None: ...

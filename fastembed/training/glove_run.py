@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -48,43 +48,58 @@ class GloVeSettings(Settings):
         return np.random.default_rng(None if self.seed is None else [self.seed, stream, number])
 
 
+Opened = Callable[[], AbstractContextManager[Floats]]
+
+
 class GloVeRun(Run):
     unit = "cells"
 
     def __init__(
-        self,
-        cells: Cells,
-        settings: GloVeSettings,
-        epochs_before: int,
-        opened: Callable[[], AbstractContextManager[Floats]],
+        self, cells: Cells, settings: GloVeSettings, epochs_before: int, opened: Opened
     ) -> None:
         self.epochs, self.size = settings.epochs, (1 + cells.half) * cells.stored
         self.remedy = f"lower learning_rate, which is {settings.learning_rate:g}"
-        self._settings, self._before, self._opened = settings, epochs_before, opened
+        self._cells, self._settings = cells, settings
+        self._before, self._opened = epochs_before, opened
         self._threads = worker_count(settings.workers)
-        memory = memory_limit(settings.max_memory)
-        groups = group_count(cells, settings.vector_size, memory, self._threads)
-        self._tiles = Tiles(cells, groups, memory, settings.random(TILES), self._threads)
+
+    @cached_property
+    def _tiles(self) -> Tiles:
+        settings, memory = self._settings, memory_limit(self._settings.max_memory)
+        groups = group_count(self._cells, settings.vector_size, memory, self._threads)
+        return Tiles.of(self._cells, groups, memory, settings.random(TILES), self._threads)
 
     @contextmanager
     def open_weights(self) -> Iterator[list[Floats]]:
         with self._opened() as self._weights:
             yield [self._weights]
 
+    def train(self, number: int, report: Report) -> list[float]:
+        """An epoch. Returns what `train_tiles` does."""
+        random = self._settings.random(EPOCHS, self._before + number)
+        plan = self._weights, self._tiles, self._settings
+        return train_tiles(*plan, random, self._threads, report)
+
     def epoch(self, number: int, report: Report) -> float:
-        settings, groups = self._settings, self._tiles.groups
-        batches = self._tiles.epoch(settings.random(EPOCHS, self._before + number))
-        rates = settings.learning_rate, settings.x_max, settings.weight_exponent
-        sums, batch, done = [], next(batches, None), 0
-        while batch is not None:
-            job = Train(self._weights, settings.vector_size, groups, *batch, *rates, self._threads)
-            part = partial(_report_part, report, done / groups**2, job.chunks / groups**2)
-            batch = job.run(part, meanwhile=lambda: next(batches, None))
-            sums.append(job.sums)
-            done += job.chunks
-        cost, scale, trained = np.concatenate(sums).sum(axis=0).tolist()
-        return float(cost / trained) if cost <= RUNAWAY * scale else math.inf
+        cost, scale, trained = self.train(number, report)
+        return cost / trained if cost <= RUNAWAY * scale else math.inf
 
 
-def _report_part(report: Report, start: float, size: float, fraction: float) -> None:
-    report(start + size * fraction)
+def train_tiles(
+    weights: Floats,
+    tiles: Tiles,
+    settings: GloVeSettings,
+    random: np.random.Generator,
+    threads: int,
+    report: Report,
+    same_words: bool = True,
+) -> list[float]:
+    """Returns the summed cost, the sum by which a runaway cost is told, and the cells trained."""
+    cells = len(tiles.spans), tiles.records.array, *tiles.order(random)
+    rates = settings.learning_rate, settings.x_max, settings.weight_exponent
+    file = tiles.records.descriptor
+    job = Train(weights, settings.vector_size, *cells, *rates, threads, same_words, file)
+    job.run(report)
+    if job.unreadable:
+        raise OSError("a temporary file could not be read back (TMPDIR chooses the folder)")
+    return list(job.sums.sum(axis=0).tolist())

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 import fastembed as fe
 from fastembed.cli import main
+from fastembed.counts import cooccurrence
+from fastembed.runtime import resources
 from fastembed.training.tiles import Tiles
 from tests._core.test_glove_step import RECORD, numpy_step
 from tests.counts.test_cooccurrence import KIDS, zipf_text
@@ -32,11 +34,12 @@ def test_an_epoch_has_every_cell_once(groups, symmetric, memory, threads):
     text = zipf_text(groups, 150, [2000])
     counts = fe.Cooccurrence(text, 10, 1, symmetric=symmetric, max_memory=memory)
     random, seen = np.random.default_rng(0), []
-    for batch in Tiles(counts._cells, groups, memory or 10**9, random, threads).epoch(random):
-        for (a, b), spans in zip(batch.pairs, batch.spans, strict=True):
-            ahead, back = (batch.records[i:j].view(RECORD).tolist() for i, j in spans.reshape(2, 2))
-            cells = ahead + [(j, i, log) for i, j, log in back if (i, a) != (j, b)]
-            seen += [(i * groups + a, j * groups + b, log) for i, j, log in cells]
+    tiles = Tiles.of(counts._cells, groups, memory or 10**9, random, threads)
+    records = tiles.records.array.view(RECORD)
+    for (a, b), spans in zip(*tiles.order(random), strict=True):
+        ahead, back = (records[i:j].tolist() for i, j in spans.reshape(2, 2))
+        cells = ahead + [(j, i, log) for i, j, log in back if (i, a) != (j, b)]
+        seen += [(i * groups + a, j * groups + b, log) for i, j, log in cells]
     cells = counts.matrix.tocoo()
     expected = np.column_stack([cells.row, cells.col, np.log(cells.data)])
     np.testing.assert_allclose(sorted(seen), expected, rtol=1e-6)
@@ -156,6 +159,90 @@ def test_parts_that_no_longer_agree_are_refused(counts):
         change(model := fe.GloVe(counts, 7, epochs=1))
         with pytest.raises(ValueError, match="no longer agree"):
             model.train()
+
+
+def test_weights_start_as_stanfords_do(counts):
+    seen = []
+
+    class Watch(fe.CallbackAny2Vec):
+        def on_train_begin(self, model):
+            parts = model.word_vectors, model.context_vectors, model.word_biases
+            seen.extend(part.ravel() * 20 for part in parts)
+
+    fe.GloVe(counts, 20, epochs=1, callbacks=[Watch()])
+    for values in seen:
+        np.testing.assert_allclose(np.quantile(values, [0, 0.5, 1]), [-0.5, 0, 0.5], atol=0.03)
+    assert abs(np.corrcoef(seen[:2])[0, 1]) < 0.02
+
+
+def test_a_model_that_cannot_fit_is_refused_before_counting(monkeypatch):
+    monkeypatch.setattr(resources, "spare_memory", lambda: 10**8)
+    monkeypatch.setattr(cooccurrence, "count_pairs", None)
+    with pytest.raises(MemoryError, match=r"5,000 words would need 24\d MB.*lower vector_size"):
+        fe.GloVe(np.arange(5000)[None], 2000, min_count=1)
+
+
+class Crash(fe.CallbackAny2Vec):
+    def on_epoch_begin(self, model):
+        if len(model.history) == 2:
+            raise KeyboardInterrupt
+
+
+@pytest.fixture
+def checkpoint(counts, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        fe.GloVe(counts, 7, epochs=4, callbacks=[Crash()], checkpoint=tmp_path / "run.fe")
+    return tmp_path / "run.fe"
+
+
+def test_a_checkpoint_is_taken_up_where_it_ended(counts, checkpoint):
+    begun = []
+
+    class Watch(fe.CallbackAny2Vec):
+        def on_epoch_begin(self, model):
+            begun.append(len(model.history))
+
+    whole = fe.GloVe(counts, 7, epochs=4)
+    for expected in ([2, 3], [2, 3, 0, 1, 2, 3]):  # a finished one is started anew
+        model = fe.GloVe(counts, 7, epochs=4, callbacks=[Watch()], checkpoint=checkpoint, workers=1)
+        assert (begun, model.history) == (expected, whole.history)
+        assert (model.wv.vectors == whole.wv.vectors).all()
+
+
+def test_a_checkpoint_has_vectors_but_no_counts(counts, checkpoint, capsys):
+    model = fe.load(checkpoint)
+    assert (model.wv.vectors == fe.GloVe(counts, 7, epochs=2).wv.vectors).all()
+    assert main(["info", str(checkpoint)]) == 0
+    assert "epochs_left\t2" in capsys.readouterr().out
+    with pytest.raises(ValueError, match="a checkpoint, which holds no counts"):
+        model.train(2)
+    model.cooccurrence = counts
+    model.train(2)
+    assert model.history == fe.GloVe(counts, 7, epochs=4).history
+
+
+def test_another_trainings_checkpoint_is_refused_and_kept(counts, checkpoint):
+    before, narrow = checkpoint.read_bytes(), fe.Cooccurrence(zipf_text(0, 2500, [500] * 400), 3)
+    with pytest.raises(ValueError, match="unfinished training with x_max=10"):
+        fe.GloVe(counts, 7, epochs=4, x_max=20, checkpoint=checkpoint)
+    with pytest.raises(ValueError, match="unfinished training on other counts"):
+        fe.GloVe(narrow, 7, epochs=4, checkpoint=checkpoint)
+    assert checkpoint.read_bytes() == before
+    counts.save(checkpoint)
+    with pytest.raises(ValueError, match="holds a Cooccurrence"):
+        fe.GloVe(counts, 7, checkpoint=checkpoint)
+
+
+def test_the_command_line_takes_up_a_checkpoint(tmp_path):
+    text, path, output = (str(tmp_path / name) for name in ("kids.txt", "run.fe", "model.fe"))
+    Path(text).write_text("\n".join(map(" ".join, KIDS)))
+    with pytest.raises(KeyboardInterrupt):
+        fe.GloVe(text, min_count=1, seed=1, callbacks=[Crash()], checkpoint=path)
+    marked = fe.load(path)
+    marked.history[0] = 123.0
+    marked.save(path)
+    assert main(["train", "glove", text, "-o", output, "--min-count=1", "--checkpoint", path]) == 0
+    assert fe.load(output).history == [123.0, *fe.GloVe(text, min_count=1).history[1:]]
 
 
 INTERRUPT = """

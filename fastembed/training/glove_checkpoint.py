@@ -1,0 +1,23 @@
+"""GloVe's checkpoints, which leave out the counts: those take longer to write than an epoch."""
+
+import copy
+import zlib
+from typing import Any
+
+from fastembed.counts.cooccurrence import Cooccurrence
+from fastembed.training.callbacks import Checkpoint
+
+
+class WeightsCheckpoint(Checkpoint):
+    def on_epoch_end(self, model: Any) -> None:
+        bare = copy.copy(model)
+        bare.cooccurrence = None
+        super().on_epoch_end(bare)
+
+
+def digest(counts: Cooccurrence) -> int:
+    """Tells these counts from others, by their words and the cells in each row."""
+    words, result = counts.vocabulary, 0
+    for array in (*words.table.arrays(), words.counts, counts._cells.starts):
+        result = zlib.crc32(array.astype(array.dtype.newbyteorder("<"), copy=False).data, result)
+    return result

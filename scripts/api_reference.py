@@ -12,7 +12,7 @@ from fastembed import distributed
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 INTRODUCTION = """# API reference
 
-Made from the docstrings by `make docs`. A class also has the methods of the classes that it extends.
+Made from the docstrings by `make docs`. A class also has the methods of those that it extends.
 """
 
 
@@ -43,18 +43,20 @@ def prose(documented: object) -> str:
     return re.sub(r"(`[^`]*`)|[<*]", lambda found: found[1] or f"\\{found[0]}", whole)
 
 
+def is_ours(value: object) -> bool:
+    return (getattr(value, "__module__", None) or "").startswith("fastembed")
+
+
 def members(cls: type, listed: list[type]) -> Iterator[tuple[str, object]]:
     """Those that we wrote, and that no public base has already."""
     for name in sorted(name for name in dir(cls) if not name.startswith("_")):
         owner = next(base for base in cls.__mro__ if name in vars(base))
         member = vars(owner)[name]
-        is_ours = owner.__module__.startswith("fastembed")
-        if is_ours and not any(owner in base.__mro__ for base in listed):
+        if is_ours(owner) and not any(owner in base.__mro__ for base in listed):
             if isinstance(member, property | cached_property):
                 yield f"`{name}`", member
-            elif inspect.isroutine(method := getattr(cls, name)):
-                if method.__module__.startswith("fastembed"):
-                    yield call(name, method), method
+            elif inspect.isroutine(method := getattr(cls, name)) and is_ours(method):
+                yield call(name, method), method
 
 
 def sections() -> Iterator[tuple[str, object | None]]:

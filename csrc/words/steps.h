@@ -6,7 +6,8 @@
 #include "words/targets.h"
 
 #define RUNAWAY 12.0f
-/* Real text has a few scores past 12, and each would shrink n-grams that thousands of words share. */
+/* Real text has a few scores past 12, and each would shrink n-grams that thousands of words share.
+ * The top of a tree is visited far more often than any word, and needs the tighter limit. */
 #define BAG_RUNAWAY 24.0f
 
 typedef struct {
@@ -172,8 +173,9 @@ FE_INLINE worker open_worker(const fe_word_plan *plan, const fe_word_plan *share
             .b.steps = FE_TAKE(arena, float, 2 * most_outputs(plan) + SCORE_ROOM),
             .in = open_inputs(plan, arena),
         };
+    float runaway = plan->wholes.rows && !plan->word_links ? BAG_RUNAWAY : RUNAWAY;
     return (worker){
-        .learn = {vset(1), vzero(), plan->stride, plan->interleave, 0, frozen, plan->wholes.rows ? BAG_RUNAWAY : RUNAWAY},
+        .learn = {vset(1), vzero(), plan->stride, plan->interleave, 0, frozen, runaway},
         .now = steps,
         .before = steps + 1,
         .gradients = {FE_TAKE(arena, float, plan->stride), FE_TAKE(arena, float, plan->stride)},

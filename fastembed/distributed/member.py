@@ -14,8 +14,8 @@ from distributed import Worker, get_worker
 from distributed.protocol import pickle, to_serialize
 
 import fastembed
-from fastembed.counts.cooccurrence import memory_limit
 from fastembed.runtime.progress import Report
+from fastembed.runtime.resources import memory_limit
 
 PATIENCE = 0.2  # seconds between looks for an error, a loss or Ctrl-C
 _MEMBERS: dict[str, "Member"] = {}

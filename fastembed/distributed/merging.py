@@ -18,7 +18,9 @@ from fastembed.training.settings import WordSettings
 from fastembed.vectors.nearest import Floats
 
 Visits = dict[str, NDArray[np.float64]]
-K = dict(kappa=2, rest=0, F=2, first=14, gauge=1, blend=3, cin=1, ratio=1, own=1) | eval(f"dict({os.environ.get('KNOBS', '')})")
+K = dict(kappa=2, rest=0, F=2, first=14, gauge=1, blend=3, cin=1, ratio=1, own=1) | eval(
+    f"dict({os.environ.get('KNOBS', '')})"
+)
 
 INPUTS = "vectors"
 BLOCK = 1 << 16  # floats that stay in cache
@@ -124,7 +126,9 @@ class Rule:
             count, self._bases[side] = len(values), basis @ turn[:, ::-1]
             directions[:count, : self._size] = self._bases[side].T
             stiffness[:count] = values[::-1]
-            stiffness[-1] = (total - values.sum()) / max(1, self._size - count) * (1 - K["rest"]) + K["rest"] * values[0]
+            stiffness[-1] = (total - values.sum()) / max(1, self._size - count) * (
+                1 - K["rest"]
+            ) + K["rest"] * values[0]
         return directions, np.maximum(stiffness, 0)
 
 

@@ -6,7 +6,7 @@ member's traffic hardly grows with their number, and the client has no part in a
 
 import math
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -120,7 +120,8 @@ class Replica:
         self, member: Member, settings: WordSettings, words: Vocabulary, visits: Visits, tokens: int
     ) -> None:
         self._member, self._visits, self._tokens = member, visits, tokens
-        self._model = Word2Vec(**asdict(settings) | {"workers": member.threads, "progress": False})
+        own = replace(settings, workers=member.threads, progress=False)
+        self._model = Word2Vec(**asdict(own))
         self._settings, text = self._model._settings(), member.held["text"]
         self._model._set_words(words, self._settings, None)
         self.run = WordRun(self._model, self._settings, Passes(text, member.threads, False))

@@ -100,7 +100,9 @@ def _deal(member: Member, settings: GloVeSettings, groups: int, at_once: int, si
             spans[:, batch, :, :2] = spool.size + own
             spool.append(job.records)
             if cells.half:
-                shares = [_tiles_at(job.records, own[k]) if k != member.rank else () for k in range(n)]
+                shares = [
+                    _tiles_at(job.records, own[k]) if k != member.rank else () for k in range(n)
+                ]
                 for block, share in enumerate(member.swap(shares)):
                     if share:
                         spans[block, :, batch, 2:] = spans_of(share[1], spool.size).swapaxes(0, 1)

@@ -13,10 +13,9 @@ from typing import Any, Self, TypeVar
 from distributed import Client, wait
 
 import fastembed
-from fastembed.counts.cooccurrence import checked_memory
 from fastembed.distributed.member import PATIENCE, Agent, Lost, Member, Parcel
 from fastembed.runtime.progress import Report
-from fastembed.runtime.resources import worker_count
+from fastembed.runtime.resources import checked_memory, worker_count
 
 logger = logging.getLogger(__name__)
 
@@ -81,7 +80,7 @@ class Team:
         asked = {rank: self._ask(rank, "begin", Parcel(call)) for rank, call in enumerate(calls)}
         results: dict[int, Any] = {}
         while asked:
-            busy = {}
+            busy: dict[int, Any] = {}
             for rank, answer in asked.items():
                 state, value = self._answer(rank, answer).opened()
                 if state == "failed":

@@ -44,6 +44,7 @@ class ShardedText(Corpus):
         self._progress = progress
         self._team: Team | None = None
         self._totals: list[int] = []
+        self._tokens: list[int] = []
         keys, counts = cluster.attempt(partial(self._words, least))
         if len(keys) < 2:  # the error that follows will describe the rare ones
             keys, counts = cluster.attempt(partial(self._words, 0))
@@ -68,8 +69,9 @@ class ShardedText(Corpus):
         shards = team.first(_plan, self._names, reading)
         with progress_bar(self._progress, "reading", 100, "%") as bar:
             found = team.each(_read, reading, own=shards, report=bar.part(0, 100))
-        documents, tokens, _ = map(list, zip(*found, strict=True))
-        if (lacks := [lack for size, _, lack in found if size]) and all(lacks):
+        documents, tokens = [size for size, _, _ in found], [size for _, size, _ in found]
+        lacks = [lack for size, _, lack in found if size and lack]
+        if lacks and len(lacks) == np.count_nonzero(documents):
             raise lacks[0]
         if self._totals not in ([], totals := [sum(documents), sum(tokens)]):
             raise ValueError("the corpus has changed since the job began: start it again")

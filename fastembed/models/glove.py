@@ -211,7 +211,8 @@ class GloVe(TrainedModel):
     @property
     def epochs_left(self) -> int:
         """The epochs that the constructor's training has yet to finish."""
-        return self._epochs_left * (len(self.history) + self._epochs_left == vars(self)["epochs"])
+        is_first = len(self.history) + self._epochs_left == vars(self)["epochs"]
+        return self._epochs_left if is_first else 0
 
     def _planned(self) -> GloVeSettings:
         return GloVeSettings.pick(vars(self) | {"vector_size": self._size})

@@ -123,7 +123,7 @@ class LDA(TopicModel):
         return self._components.sums()
 
     def _infer(self, counts: Any, unseen: np.ndarray | None = None) -> Infer:
-        """With `unseen`, a part of each count, that part is scored and the rest gives the topics."""
+        """`unseen` is a part of each count: it is scored, and the rest gives the topics."""
         by_word, alpha = self._components.array.T, self.doc_topic_prior_
         topics = by_word.shape[1]
         self._require_rows(counts.shape[0], 8 * topics)

@@ -10,13 +10,12 @@ from fastembed.counts.cells import stored_rows
 from fastembed.counts.cooccurrence import Cooccurrence, as_cooccurrence
 from fastembed.runtime.checks import all_finite, real
 from fastembed.runtime.progress import progress_bar
-from fastembed.runtime.resources import checked_memory
+from fastembed.runtime.resources import checked_memory, require_memory
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import Saved, stored_array
 from fastembed.text.sources import Source
 from fastembed.text.vocabulary import Vocabulary
 from fastembed.training.settings import Settings
-from fastembed.training.weights import check_fit
 from fastembed.vectors.keyed import KeyedVectors
 
 
@@ -80,7 +79,8 @@ class PPMI(Saved):
         counts = as_cooccurrence(corpus, usual, vocabulary=vocabulary, **options)
         vars(self).update(asdict(settings), window=counts.window, min_count=counts.min_count)
         words, tokenize = counts.vocabulary, counts.tokenize
-        check_fit(5 * len(words), vector_size, "lower vector_size, or raise min_count")
+        needed, what = 20 * len(words) * vector_size, f"the vectors of {len(words):,} words"
+        require_memory(needed, what, "lower vector_size, or raise min_count")
         matrix = counts._ppmi(smoothing, shift, np.float32, workers)
         del counts
         if not matrix.nnz:

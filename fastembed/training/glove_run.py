@@ -10,10 +10,9 @@ import numpy as np
 
 from fastembed._core.glove import Train
 from fastembed.counts.cells import Cells
-from fastembed.counts.cooccurrence import checked_memory, memory_limit
 from fastembed.runtime.checks import positive, real
 from fastembed.runtime.progress import Report
-from fastembed.runtime.resources import worker_count
+from fastembed.runtime.resources import checked_memory, memory_limit, worker_count
 from fastembed.training.driver import Run
 from fastembed.training.settings import Settings
 from fastembed.training.tiles import Tiles, group_count

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from fastembed._core.rows import Uniform, respace
 from fastembed.runtime.checks import all_finite
-from fastembed.runtime.resources import require_memory
 from fastembed.vectors.nearest import Floats
 
 LINE = 16  # floats
@@ -20,10 +19,6 @@ class _Room(np.ndarray):
 
 def stride_for(size: int) -> int:
     return -(-size // LINE) * LINE
-
-
-def check_fit(rows: int, size: int, remedy: str) -> None:
-    require_memory(4 * rows * stride_for(size), "the weights", remedy)
 
 
 def zeros(rows: int, size: int, start: Floats | None = None) -> Floats:

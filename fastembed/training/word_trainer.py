@@ -1,21 +1,20 @@
 """The methods that train a word model, and take up a training that was cut short."""
 
-import os
 import time
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any, Self
 
 from fastembed.runtime.checks import real, whole
-from fastembed.storage.atomic import check_output
 from fastembed.storage.model_file import State
-from fastembed.storage.paths import Path, is_url, name_of
+from fastembed.storage.paths import Path
 from fastembed.text.passes import Passes
 from fastembed.text.sources import Source
 from fastembed.text.vocabulary import Vocabulary
 from fastembed.training import words
 from fastembed.training.callbacks import CallbackAny2Vec, Callbacks, Checkpoint, checked_callbacks
 from fastembed.training.driver import drive
+from fastembed.training.resuming import FREE, unfinished
 from fastembed.training.settings import WordSettings
 from fastembed.training.word_builder import WordBuilder, one_source
 from fastembed.training.word_run import WordRun
@@ -24,7 +23,6 @@ RECORDS = (
     "comment", "corpus_count", "corpus_total_words", "effective_min_count", "train_count",
     "total_train_time",
 )  # fmt: skip
-FREE = ("workers", "progress")  # may change when a training is taken up again
 
 NewRun = Callable[[Any, Any, Any], WordRun]
 """From a model, its settings and the passes over a corpus."""
@@ -110,8 +108,10 @@ class WordTrainer(WordBuilder):
     def _planned(self) -> WordSettings:
         if self._plan is None:
             raise RuntimeError("no training has begun on this vocabulary: call train()")
-        free = {name: vars(self)[name] for name in FREE}
-        return self._settings_class.pick(self._plan["settings"] | free)
+        return self._settings_class.pick(self._plan["settings"] | self._free())
+
+    def _free(self) -> State:
+        return {name: value for name, value in vars(self).items() if name in FREE}
 
     def _train(
         self,
@@ -151,7 +151,7 @@ class WordTrainer(WordBuilder):
     ) -> None:
         settings, earlier = self._settings(), None
         if checkpoint is not None:
-            earlier = self._unfinished(name_of(checkpoint), settings)
+            earlier = unfinished(type(self), checkpoint, settings)
             callbacks = [*callbacks, Checkpoint(checkpoint)]
         passes = self._build(source, settings)
         if earlier is not None:
@@ -161,29 +161,9 @@ class WordTrainer(WordBuilder):
                     f"{checkpoint} is an unfinished training of other words, or on another "
                     "corpus: delete it to start anew"
                 )
-            free = {name: vars(self)[name] for name in FREE}
             earlier.wv.tokenize = self.wv.tokenize  # a function is not saved
-            vars(self).update(earlier.__getstate__(), **free)
+            vars(self).update(earlier.__getstate__() | self._free())
         self._train(passes, settings, callbacks, earlier is not None, new_run)
-
-    def _unfinished(self, name: str, settings: WordSettings) -> "WordTrainer | None":
-        if is_url(name):
-            raise ValueError(
-                "checkpoint must be a local file: for a URL, use Checkpoint and resume"
-            )
-        check_output(name)
-        if not os.path.isfile(name) or not os.path.getsize(name):
-            return None
-        earlier = self.load(name)  # refuses any other file, which must not be overwritten
-        if not earlier.epochs_left:
-            return None
-        for setting, value in asdict(earlier._planned()).items():
-            if setting not in FREE and value != getattr(settings, setting):
-                raise ValueError(
-                    f"{name} is an unfinished training with {setting}={value}: give the same "
-                    "settings to go on with it, or delete it to start anew"
-                )
-        return earlier
 
     def _set_words(self, words: Vocabulary, settings: WordSettings, old: Vocabulary | None) -> None:
         super()._set_words(words, settings, old)

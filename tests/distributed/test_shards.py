@@ -43,7 +43,9 @@ def test_compressed_files_and_urls_are_shared_out_whole(tmp_path):
         with gzip.open(name, "wb") as file:
             file.write(b"some words\n" * 100)
     for files in (names, [f"memory://bucket/{number}.txt" for number in range(6)]):
-        found = [[(p.name, p.start, p.end) for p in shard] for shard in share_out(files, 3, "utf-8")]
+        found = [
+            [(p.name, p.start, p.end) for p in shard] for shard in share_out(files, 3, "utf-8")
+        ]
         assert found == [[(name, 0, None) for name in files[k : k + 2]] for k in (0, 2, 4)]
 
 

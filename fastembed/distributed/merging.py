@@ -6,7 +6,6 @@ the other matrix a row settles in a few steps, and along most directions in hund
 scaled along each direction apart: see `fe_merge_changes`.
 """
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -18,16 +17,15 @@ from fastembed.training.settings import WordSettings
 from fastembed.vectors.nearest import Floats
 
 Visits = dict[str, NDArray[np.float64]]
-K = dict(kappa=2, rest=0, F=2, first=14, gauge=1, blend=3, cin=1, ratio=1, own=1) | eval(
-    f"dict({os.environ.get('KNOBS', '')})"
-)
 
 INPUTS = "vectors"
-BLOCK = 1 << 16  # floats that stay in cache
 SAMPLE = 512  # rows that stand for a matrix
 # A row's own partners are more alike than the sample is, and they move too. Half of this diverges.
-MARGIN = K["kappa"]
-FIRST_ROUND = 1 << K["first"]  # tokens on a worker
+MARGIN = 2
+FIRST_ROUND = 1 << 14  # tokens on a worker
+# On one machine, weak directions grow by compounding: each step builds on all before it.
+# Copies see only their own steps until they merge. Steps so much longer make up for that.
+RATE_GAIN = 1.3
 
 
 class Round(NamedTuple):
@@ -52,7 +50,7 @@ def schedule(rounds: int, is_first: bool, tokens: int) -> list[Round]:
     for end in range(1, rounds + 1):
         period = end & -end
         is_whole = end == rounds or (is_first and end == period)
-        result.append(Round(end - 1, rounds, 1 if is_whole else min(1, K["F"] * period / rounds)))
+        result.append(Round(end - 1, rounds, 1 if is_whole else period / rounds))
     while is_first and tokens // result[0].parts > FIRST_ROUND:
         result[:1] = (Round(part, 2 * result[0].parts, 1) for part in (0, 1))
     return result
@@ -82,12 +80,10 @@ class Rule:
             slopes["syn1"] = visits["syn1"] / 4
         pairs = MARGIN * (context if settings.sg else 1)
         self.weights = {name: (pairs * slope).astype(np.float32) for name, slope in slopes.items()}
-        if not settings.sg:
-            self.weights[INPUTS] *= K["cin"]
         self._samples = {name: _sample(slope) for name, slope in slopes.items()}
         self._scales = {name: (s.sum() / words.sum()) ** 0.5 for name, s in slopes.items()}
         # In CBOW, an output's partner is a whole context, whose words are partly alike.
-        self._blend = 1 if settings.sg else max(1, round(context / 6 * K["blend"]))
+        self._blend = 1 if settings.sg else max(1, round(context / 2))
         self._scales[INPUTS] *= 1 if settings.sg or settings.cbow_mean else context
         count = min(AXES - 1, self._size)
         start = np.random.default_rng(0).standard_normal((self._size, count), np.float32)
@@ -109,7 +105,7 @@ class Rule:
         outputs, stride = [name for name in matrices if name != INPUTS], matrices[INPUTS].shape[1]
         inputs = self._partners(matrices, [INPUTS])
         # The outputs settle quickly along the inputs' mean, so an input has little to do there.
-        mean = inputs.sum(axis=0, keepdims=True) / np.float32(SAMPLE**0.5) * K["own"]
+        mean = inputs.sum(axis=0, keepdims=True) / np.float32(SAMPLE**0.5)
         partners = np.concatenate([self._partners(matrices, outputs), mean])
         of_inputs = self._stiffest("inputs", partners, stride)
         of_outputs = self._stiffest("outputs", inputs, stride)
@@ -126,28 +122,8 @@ class Rule:
             count, self._bases[side] = len(values), basis @ turn[:, ::-1]
             directions[:count, : self._size] = self._bases[side].T
             stiffness[:count] = values[::-1]
-            stiffness[-1] = (total - values.sum()) / max(1, self._size - count) * (
-                1 - K["rest"]
-            ) + K["rest"] * values[0]
+            stiffness[-1] = (total - values.sum()) / max(1, self._size - count)
         return directions, np.maximum(stiffness, 0)
-
-
-def balance(matrices: dict[str, Floats], visits: Visits) -> None:
-    """Make the inputs and outputs equally long along the inputs' mean. No score changes.
-
-    One machine keeps them so. Merging lets that mean grow, which makes all words more alike.
-    """
-    inputs, outputs = (matrices[name][_sample(visits[name])] for name in list(matrices)[:2])
-    mean = inputs.mean(axis=0)
-    long, short = (float(np.linalg.norm(rows @ mean)) for rows in (inputs, outputs))
-    print("g", (short / long) ** 0.5, end=" ")
-    if not 0 < short < long or not K["gauge"]:
-        return
-    direction, factor = mean / np.linalg.norm(mean), (short / long) ** 0.5
-    for name, matrix in matrices.items():
-        gain = (factor if name == INPUTS else 1 / factor) - 1
-        for block in np.array_split(matrix, 1 + matrix.size // BLOCK):
-            block += np.outer(block @ direction, gain * direction)
 
 
 def _sample(weights: NDArray[np.float64]) -> NDArray[np.intp]:

@@ -76,8 +76,6 @@ class ReplicaRun(WordRun, Rounds):
         for rank, parts in enumerate(team.each(_give)):
             for matrix, part in zip(self._matrices(), parts, strict=True):
                 matrix[rank :: team.size] = part
-        if epochs_done == self.epochs and team.size > 1 and self._locks is None:
-            merging.balance(dict(zip(self.visits, self._matrices(), strict=True)), self.visits)
 
 
 class Copies:
@@ -120,7 +118,8 @@ class Replica:
         self, member: Member, settings: WordSettings, words: Vocabulary, visits: Visits, tokens: int
     ) -> None:
         self._member, self._visits, self._tokens = member, visits, tokens
-        own = replace(settings, workers=member.threads, progress=False)
+        alpha = settings.alpha * (merging.RATE_GAIN if member.size > 1 else 1)
+        own = replace(settings, alpha=alpha, workers=member.threads, progress=False)
         self._model = Word2Vec(**asdict(own))
         self._settings, text = self._model._settings(), member.held["text"]
         self._model._set_words(words, self._settings, None)

@@ -37,7 +37,7 @@ def purity(model):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_quality_is_one_machines(client, text, mode):
-    options = MODES[mode] | {"vector_size": 24, "epochs": 3}
+    options = MODES[mode] | {"vector_size": 24}
     model, alone = fd.word2vec(text, client, **options), fe.Word2Vec(text, workers=1, **options)
     assert purity(model) > 0.98 * purity(alone) > 0.9
     assert model.history[-1] == pytest.approx(alone.history[-1], rel=0.04)

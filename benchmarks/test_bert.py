@@ -10,7 +10,7 @@ import pytest
 
 import fastembed as fe
 from benchmarks.quality import word_quality
-from fastembed.vectors.nearest import unit
+from fastembed.vectors.arrays import unit
 
 pytest.importorskip("sentence_transformers")
 

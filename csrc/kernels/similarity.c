@@ -54,7 +54,7 @@ int FE_NAME(fe_scales)(const float *squares, int n, int cosine, float *scales) {
     int sound = 1;
     for (int i = 0; i < n; i++) {
         sound &= squares[i] <= FLT_MAX;
-        scales[i] = cosine & (squares[i] != 0) ? squares[i] : 1;
+        scales[i] = (cosine & (squares[i] != 0)) ? squares[i] : 1;
     }
     for (int i = 0; i < n; i++) scales[i] = 1 / sqrtf(scales[i]); /* apart, so that both vectorise */
     return sound;

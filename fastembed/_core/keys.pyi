@@ -3,6 +3,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+INTEGER_MARK: int
+"""The byte that starts an integer key. It never occurs in UTF-8."""
+
 class KeyTable:
     def __init__(self, keys: Iterable[str | int] = ()) -> None: ...
     def __len__(self) -> int: ...

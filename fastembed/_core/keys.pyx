@@ -13,6 +13,8 @@ cdef enum:
     MOST_MADE = 1 << 18
     CHECK_EVERY = 1 << 20  # keys between looks for Ctrl-C
 
+INTEGER_MARK = FE_INTEGER
+
 cdef tuple INTEGERS = (int, np.integer)
 
 

@@ -27,9 +27,10 @@ from fastembed.storage.atomic import open_output
 from fastembed.storage.paths import expand, name_of, suffixes
 from fastembed.text.decoding import File
 from fastembed.text.files import Files
+from fastembed.text.tokenizers import Tokenize
+from fastembed.vectors.arrays import Floats, unit
 from fastembed.vectors.export import write_rows
 from fastembed.vectors.keyed import KeyedVectors
-from fastembed.vectors.nearest import Floats, unit
 
 JSON_ROWS = 4096
 # With an owner or a hyphen, and no file type: a mistyped file's name is not sent to the hub.
@@ -109,19 +110,38 @@ def _texts(arguments: argparse.Namespace) -> Iterator[str]:
 def _from_words(arguments: argparse.Namespace) -> Floats:
     _refuse(arguments, ("pooling", "precision", "device"), "is not a Hugging Face encoder")
     model = open_model(arguments)
+    if hasattr(model, "transform") and hasattr(model, "wv"):
+        return _transform(arguments, model)
     vectors = vectors_in(model, arguments.model)
-    arguments.tokenize = getattr(arguments, "tokenize", vectors.tokenize)
-    if arguments.tokenize is None:
-        raise ValueError(
-            f"{arguments.model} does not say how its text was split: "
-            "give --tokenize whitespace or --tokenize words"
-        )
+    vectors.tokenize = _tokenize(arguments, vectors.tokenize)
     if not hasattr(model, "infer_vectors"):
         return vectors.embed(read_corpus(arguments), **given_options(arguments, vectors.embed))
     _refuse(arguments, ("pre_normalize",), "infers a vector for each text")
     options = given_options(arguments, model.infer_vectors)
-    inferred: Floats = model.infer_vectors(read_corpus(arguments), **options)
-    return unit(inferred) if getattr(arguments, "post_normalize", False) else inferred
+    return _scaled(arguments, model.infer_vectors(read_corpus(arguments), **options))
+
+
+def _transform(arguments: argparse.Namespace, model: Any) -> Floats:
+    """By LSA or centroids, which weigh words in their own way."""
+    _refuse(arguments, ("pre_normalize",), "has weights of its own")
+    shared = {"n_jobs": vars(arguments).get("workers"), "progress": vars(arguments).get("progress")}
+    model.set_params(tokenize=_tokenize(arguments, model.wv.tokenize), **shared)
+    return _scaled(arguments, np.asarray(model.transform(read_corpus(arguments)), np.float32))
+
+
+def _scaled(arguments: argparse.Namespace, rows: Floats) -> Floats:
+    return unit(rows) if getattr(arguments, "post_normalize", False) else rows
+
+
+def _tokenize(arguments: argparse.Namespace, usual: Tokenize | None) -> Tokenize:
+    """Settles how the corpus is read."""
+    arguments.tokenize = tokenize = getattr(arguments, "tokenize", usual)
+    if tokenize is None:
+        raise ValueError(
+            f"{arguments.model} does not say how its text was split: "
+            "give --tokenize whitespace or --tokenize words"
+        )
+    return tokenize
 
 
 def _write_array(stream: IO[bytes], means: Floats) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import fastembed
-from fastembed.cli.inputs import add_model_argument, check_target, read_corpus
+from fastembed.cli.inputs import check_target, read_corpus
 from fastembed.cli.options import Parser, add_options, given_options
 from fastembed.cli.output import add_json_option, show
 from fastembed.cli.train import declare_trainer
@@ -66,7 +66,7 @@ def _declare(parser: Parser, model: type[TopicModel]) -> None:
 
 
 def topics(parser: Parser) -> None:
-    add_model_argument(parser)
+    parser.add_argument("model", metavar="MODEL", help="a saved LSA or LDA model")
     parser.add_argument(
         "sources",
         nargs="*",

@@ -30,6 +30,9 @@ logger = logging.getLogger(__name__)
 
 SETTINGS = ("window", "min_count", "weighting", "symmetric", "max_memory")
 
+MIN_COUNT = 5
+FIXED_WORDS = "vocabulary= fixes the words: drop min_count"
+
 
 class Cooccurrence(Saved):
     """How often each word occurs near each other word. GloVe and PPMI train on it.
@@ -63,7 +66,7 @@ class Cooccurrence(Saved):
         self,
         corpus: Source,
         window: int = 10,
-        min_count: int = 5,
+        min_count: int = MIN_COUNT,
         weighting: str = "harmonic",
         symmetric: bool = True,
         max_memory: float | None = None,
@@ -82,6 +85,8 @@ class Cooccurrence(Saved):
         progress = None if progress is None else flag("progress", progress)
         if not isinstance(vocabulary, Vocabulary | None):
             raise TypeError(f"vocabulary must be a Vocabulary, not {type(vocabulary).__name__}")
+        if vocabulary is not None and min_count != MIN_COUNT:
+            raise ValueError(FIXED_WORDS)
 
         text = as_corpus(corpus, workers, progress)
         self.vocabulary = _words(text, min_count, vocabulary)
@@ -235,7 +240,7 @@ def as_cooccurrence(
     given = {name: value for name, value in options.items() if value is not None}
     if not isinstance(source, Cooccurrence):
         if "vocabulary" in given and "min_count" in given:
-            raise ValueError("vocabulary= fixes the words: drop min_count")
+            raise ValueError(FIXED_WORDS)
         return Cooccurrence(source, **defaults | given)
     for name in ("window", "min_count"):
         own = getattr(source, name)

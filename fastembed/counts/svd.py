@@ -10,7 +10,7 @@ from scipy import sparse
 from fastembed._core.product import Product
 from fastembed.counts.tall import tall_algebra
 from fastembed.counts.transpose import transposed
-from fastembed.runtime.checks import whole
+from fastembed.runtime.checks import check_sparse, whole
 from fastembed.runtime.progress import Report
 from fastembed.runtime.resources import require_memory, worker_count
 
@@ -22,18 +22,11 @@ class _Rows:
 
     def __init__(self, matrix: Any, dtype: type[np.floating[Any]], threads: int) -> None:
         csr = matrix.tocsr()
-        rows, width = csr.shape
-        if width >= 2**31:
+        if (width := csr.shape[1]) >= 2**31:
             raise ValueError(f"the matrix has {width:,} columns, and the limit is {2**31 - 1:,}")
-        starts, columns = np.ascontiguousarray(csr.indptr, np.int64), csr.indices[: csr.nnz]
-        if (
-            (len(starts), starts[0]) != (rows + 1, 0)
-            or (starts[1:] < starts[:-1]).any()
-            or starts[-1] > min(len(columns), len(csr.data))
-            or (len(columns) and not 0 <= columns.min() <= columns.max() < width)
-        ):
-            raise ValueError("the sparse matrix is damaged: its indices do not fit its shape")
-        self._starts, self._columns = starts, np.ascontiguousarray(columns, np.int32)
+        check_sparse(csr)
+        self._starts = np.ascontiguousarray(csr.indptr, np.int64)
+        self._columns = np.ascontiguousarray(csr.indices[: csr.nnz], np.int32)
         self._values, self._threads = np.ascontiguousarray(csr.data, dtype), threads
 
     def __call__(self, dense: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastembed._core.census import holds_byte, in_byte_order
-from fastembed._core.keys import KeyTable
+from fastembed._core.keys import INTEGER_MARK, KeyTable
 from fastembed._core.terms import ColumnFinder
 
 KEPT, RARE = 0, 3  # roles of a unit, as in csrc/terms/grams.h
-INTEGER_MARK = b"\xfd"  # starts an integer key, and never occurs in UTF-8
 
 
 class ObjectTable:
@@ -60,7 +59,7 @@ def columns_of(
 
 def as_strings(table: Table) -> KeyTable | None:
     """The table, if every term is a str."""
-    if isinstance(table, KeyTable) and not holds_byte(table, INTEGER_MARK[0]):
+    if isinstance(table, KeyTable) and not holds_byte(table, INTEGER_MARK):
         return table
     return None
 

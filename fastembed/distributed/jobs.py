@@ -6,12 +6,12 @@ from typing import Any
 
 from distributed import Client
 
-from fastembed.counts.cooccurrence import Cooccurrence
+from fastembed.counts.cooccurrence import MIN_COUNT, Cooccurrence
 from fastembed.distributed.replicas import ReplicaRun
 from fastembed.distributed.ring import RingRun
 from fastembed.distributed.team import Cluster
 from fastembed.distributed.text import Paths, ShardedText
-from fastembed.models.glove import MIN_COUNT, GloVe
+from fastembed.models.glove import GloVe
 from fastembed.models.word2vec import Word2Vec
 from fastembed.runtime.checks import optional_whole
 from fastembed.text.corpus import Corpus, Deferred

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from fastembed._core.changes import AXES
 from fastembed.text.corpus import Corpus
 from fastembed.training.settings import WordSettings
-from fastembed.vectors.nearest import Floats
+from fastembed.vectors.arrays import Floats
 
 Visits = dict[str, NDArray[np.float64]]
 

@@ -24,7 +24,7 @@ from fastembed.text.passes import Passes
 from fastembed.text.vocabulary import Vocabulary
 from fastembed.training.settings import WordSettings
 from fastembed.training.word_run import WordRun
-from fastembed.vectors.nearest import Floats
+from fastembed.vectors.arrays import Floats
 
 Changes = tuple[NDArray[np.int32], NDArray[np.uint16]]  # places among an owner's rows, and values
 

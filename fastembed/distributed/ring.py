@@ -25,7 +25,7 @@ from fastembed.training.glove_run import (
     train_tiles,
 )
 from fastembed.training.tiles import Tiles, dealt, group_count, groups_at_once, spans_of
-from fastembed.vectors.nearest import Floats
+from fastembed.vectors.arrays import Floats
 
 
 class RingRun(GloVeRun, Rounds):

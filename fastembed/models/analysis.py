@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.feature_extraction import text as sklearn_text
 
-from fastembed._core.keys import KeyTable
+from fastembed._core.keys import INTEGER_MARK, KeyTable
 from fastembed._core.lines import Lines, framed_characters
 from fastembed._core.terms import Roles
 from fastembed.counts.grams import Grams, Units
-from fastembed.counts.tables import INTEGER_MARK, Table, table_of
+from fastembed.counts.tables import Table, table_of
 from fastembed.runtime.progress import Progress
 from fastembed.text.corpus import Corpus
 from fastembed.text.documents import PIECE, is_missing, token_pieces
@@ -168,7 +168,7 @@ def _number(
 
 def _folded(encoded: Encoded, fold: Callable[[str], str]) -> Encoded:
     keys, ids, offsets = encoded
-    everything = keys.arrays()[0].tobytes().replace(INTEGER_MARK, b" ")
+    everything = keys.arrays()[0].tobytes().replace(bytes([INTEGER_MARK]), b" ")
     text = everything.decode("utf-8", "surrogatepass")
     if fold(text) == text:
         return encoded

@@ -16,11 +16,11 @@ from fastembed.models.word2vec import Word2Vec
 from fastembed.runtime.checks import one_of, real
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import keys_state, stored_array, stored_keys
-from fastembed.text.corpus import Corpus
+from fastembed.text.corpus import Corpus, check_split
 from fastembed.text.tokenizers import Tokenize, check_tokenize, tokenizer_name
+from fastembed.vectors.arrays import Floats, finite
 from fastembed.vectors.keyed import KeyedVectors
 from fastembed.vectors.means import Texts, corpus_for, mean_vectors
-from fastembed.vectors.nearest import Floats, finite
 from fastembed.vectors.subword_vectors import vectors_from_state
 
 WEIGHTINGS = "mean", "tfidf", "sif"
@@ -91,11 +91,7 @@ class CentroidVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Esti
         if self.tokenize is not None:
             check_tokenize(self.tokenize)
         corpus = corpus_for(documents, self.tokenize or usual, self._workers())
-        if self.tokenize is not None and corpus.tokenize not in (None, self.tokenize):
-            raise ValueError(
-                f"tokenize={self.tokenize!r}, but the Corpus was split with {corpus.tokenize!r}"
-            )
-        return corpus
+        return check_split(corpus, self.tokenize, exactly=True)
 
     def _fit(self, documents: Texts) -> tuple[Corpus, Floats | None]:
         one_of("weighting", self.weighting, WEIGHTINGS)
@@ -104,7 +100,8 @@ class CentroidVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Esti
         if not isinstance(given, KeyedVectors | None):
             kind = type(self.vectors).__name__
             raise TypeError(f"vectors must be fastembed's KeyedVectors or a word model, not {kind}")
-        corpus = self._corpus(documents, "words" if given is None else given.tokenize)
+        own = documents.tokenize if isinstance(documents, Corpus) else "words"
+        corpus = self._corpus(documents, own if given is None else given.tokenize)
         # A store of our own, so that later edits of the source's keys change nothing here.
         vectors = self._train(corpus, seed) if given is None else copy.copy(given)
         vectors.tokenize = corpus.tokenize or vectors.tokenize
@@ -191,9 +188,9 @@ class CentroidVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Esti
         model = cls._unfitted(state["parameters"], vectors=None if state["own"] else vectors)
         weights = component = None
         if state["weights"] is not None:
-            keys = stored_keys(state.get("weighted", state["wv"]["keys"]))
+            keys = stored_keys(state["weighted"])
             values = stored_array(state, "weights", np.float32, len(keys))
-            weights = Weights(keys, values, real("otherwise", state.get("otherwise", 0)))
+            weights = Weights(keys, values, real("otherwise", state["otherwise"]))
         if state["component"] is not None:
             component = stored_array(state, "component", np.float32, vectors.vector_size)
         model._hold(vectors, weights, component)

@@ -19,9 +19,9 @@ from fastembed.training.inference import Sampling, infer
 from fastembed.training.settings import DocumentSettings
 from fastembed.training.tags import TaggedDocument, TaggedLineDocument, without_tags
 from fastembed.training.words import TrimRule
+from fastembed.vectors.arrays import Floats, unit
 from fastembed.vectors.keyed import KeyedVectors
 from fastembed.vectors.means import Texts, corpus_for
-from fastembed.vectors.nearest import Floats, unit
 
 __all__ = ["FAST_VERSION", "Doc2Vec", "TaggedDocument", "TaggedLineDocument"]
 

@@ -17,6 +17,7 @@ from fastembed.training.settings import SubwordSettings, WordSettings
 from fastembed.training.subword_run import SubwordRun
 from fastembed.training.word_weights import Part
 from fastembed.training.words import TrimRule
+from fastembed.vectors.arrays import Floats
 from fastembed.vectors.facebook import (
     FacebookModel,
     FacebookSettings,
@@ -24,7 +25,6 @@ from fastembed.vectors.facebook import (
     read_facebook,
     write_facebook,
 )
-from fastembed.vectors.nearest import Floats
 from fastembed.vectors.subword_vectors import FastTextKeyedVectors
 
 __all__ = [

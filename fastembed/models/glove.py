@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from fastembed._core.glove import Start, Sum
-from fastembed.counts.cooccurrence import Cooccurrence, as_cooccurrence
+from fastembed.counts.cooccurrence import MIN_COUNT, Cooccurrence, as_cooccurrence
 from fastembed.runtime.checks import whole
 from fastembed.runtime.resources import require_memory, worker_count
 from fastembed.storage.model_file import State
@@ -23,11 +23,10 @@ from fastembed.training.driver import TrainedModel, drive
 from fastembed.training.glove_checkpoint import WeightsCheckpoint, digest
 from fastembed.training.glove_run import WEIGHTS, GloVeRun, GloVeSettings
 from fastembed.training.resuming import unfinished
+from fastembed.vectors.arrays import Floats
 from fastembed.vectors.keyed import KeyedVectors
-from fastembed.vectors.nearest import Floats
 
 WORDS, CONTEXTS = 0, 1
-MIN_COUNT = 5
 COUNTING = ("window", "min_count", "vocabulary", "max_memory", "workers", "progress")
 
 
@@ -228,6 +227,11 @@ class GloVe(TrainedModel):
                 "the parts of the model no longer agree: wv, vector_size and cooccurrence must "
                 "keep the words and the size that the weights were made for"
             )
+        if np.any(np.not_equal(self.wv.vectors_lockf, 1)):
+            raise ValueError(
+                "GloVe cannot freeze words, and makes wv anew from its own weights: set "
+                "wv.vectors_lockf to 1, and put any starting vectors in word_vectors"
+            )
 
     @contextmanager
     def _opened(self) -> Iterator[Floats]:
@@ -263,8 +267,8 @@ class GloVe(TrainedModel):
         TrainedModel.__init__(model)
         vars(model).update(asdict(settings), _size=settings.vector_size)
         model.history = list(map(float, state["history"]))
-        model._epochs_left = whole("epochs_left", state.get("epochs_left", 0), 0)
-        model._digest = state.get("digest")
+        model._epochs_left = whole("epochs_left", state["epochs_left"], 0)
+        model._digest = state["digest"]
         model.wv = KeyedVectors._from_state(state["wv"])
         if state["cooccurrence"] is not None:
             model.cooccurrence = Cooccurrence._from_state(state["cooccurrence"])

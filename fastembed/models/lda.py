@@ -202,7 +202,7 @@ class LDA(TopicModel):
     def _from_state(cls, state: State) -> Self:
         model = super()._from_state(state)
         model.doc_topic_prior_, model.topic_shares_ = (
-            stored_array(state, name, np.float64, len(model.components_))
+            stored_array(state, name, np.float64, len(model._components.array))
             for name in ("alpha", "shares")
         )
         model.topic_word_prior_ = float(state["beta"])

@@ -20,8 +20,8 @@ from fastembed.storage.model_file import State
 from fastembed.storage.saved import stored_array, stored_factors
 from fastembed.text.tokenizers import Tokenize
 from fastembed.text.vocabulary import Key
+from fastembed.vectors.arrays import finite
 from fastembed.vectors.keyed import KeyedVectors
-from fastembed.vectors.nearest import finite
 
 FIGURES = ("singular_values_", "explained_variance_", "explained_variance_ratio_")
 
@@ -122,7 +122,6 @@ class LSA(TopicModel):
         self._keep(components, columns, idf is not None)
         self.singular_values_, self.idf_ = values, idf
         self.explained_variance_, self.explained_variance_ratio_ = variances, ratios
-        self.__dict__.pop("wv", None)
         return vectors
 
     def _weighted(self, documents: Documents, idf: np.ndarray | None) -> Any:
@@ -150,7 +149,7 @@ class LSA(TopicModel):
 
     @cached_property
     def wv(self) -> KeyedVectors:
-        """A vector for each word: its components, times the singular values."""
+        """A vector for each word: its components, times the singular values. It is a copy."""
         check_is_fitted(self)
         words = (
             self.words_ if self._words is None else self._words.take(np.arange(len(self._words)))

@@ -106,8 +106,10 @@ class NgramModel(NgramQueries, Saved):
     def __repr__(self) -> str:
         return f"<NgramModel: order {self.order}, {sum(self.counts):,} n-grams>"
 
-    def __getstate__(self) -> tuple[Any, ...]:
-        return self._trie, self.smoothing, self.tokenize, self.workers, self._seed, self._random
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The compiled base class has no pickle of its own."""
+        state = self._trie, self.smoothing, self.tokenize, self.workers, self._seed, self._random
+        return type(self).__new__, (type(self),), state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._hold(*state[:-1])._random = state[-1]

@@ -13,7 +13,7 @@ from sklearn.utils import check_array
 from fastembed._core.keys import KeyTable
 from fastembed.counts.grams import document_limit
 from fastembed.counts.terms import document_frequencies
-from fastembed.runtime.checks import one_of
+from fastembed.runtime.checks import check_sparse, one_of
 from fastembed.text.corpus import Corpus, Deferred, as_corpus
 from fastembed.text.documents import is_missing
 from fastembed.text.stop_words import LANGUAGES, NOT_A_WORD, stop_list
@@ -53,9 +53,7 @@ def checked_matrix(source: Any) -> Any:
     """Finite numbers: an array, or compressed rows whose indices a kernel can trust."""
     matrix = check_array(source, accept_sparse="csr", input_name="X")
     if sparse.issparse(matrix):
-        matrix.check_format(full_check=True)
-        if not matrix.nnz and matrix.indptr.any():  # the one case that SciPy lets through
-            raise ValueError("the sparse matrix is damaged: its indices do not fit its shape")
+        check_sparse(matrix)
     return matrix
 
 

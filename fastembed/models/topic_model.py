@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fastembed._core.keys import KeyTable
+from fastembed._core.census import holds_byte
+from fastembed._core.keys import INTEGER_MARK, KeyTable
 from fastembed.counts.coherence import MEASURES, coherences
 from fastembed.counts.terms import term_matrix
 from fastembed.models.estimator import Estimator
@@ -24,10 +25,10 @@ from fastembed.runtime.checks import flag, one_of, whole
 from fastembed.runtime.resources import require_memory
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import keys_state, stored_array, stored_keys
-from fastembed.text.corpus import Corpus
+from fastembed.text.corpus import Corpus, check_split
 from fastembed.text.tokenizers import Tokenize, check_tokenize, tokenizer_name
 from fastembed.text.vocabulary import Key
-from fastembed.vectors.nearest import finite
+from fastembed.vectors.arrays import finite
 
 Seed = int | np.random.RandomState | np.random.Generator | None
 
@@ -85,6 +86,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
     @components_.setter
     def components_(self, array: np.ndarray) -> None:
         self._components = Components(array, lent=True)
+        self.__dict__.pop("wv", None)
 
     def _require_rows(self, documents: int, row_bytes: int) -> None:
         what = f"the vectors of {documents:,} documents"
@@ -116,7 +118,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
             raise ValueError("feature_names apply to a matrix, and these are texts")
         check_tokenize(tokenize := "words" if self.tokenize is None else self.tokenize)
         corpus, texts = read_texts(X, tokenize, workers, self.progress)
-        _check_split(corpus, self.tokenize)
+        check_split(corpus, self.tokenize, exactly=True)
         ids, frequencies = words.choose(corpus, workers)
         table = corpus.table.take(ids)
         return self._count(corpus, texts, table), Columns(table, corpus.tokenize, frequencies)
@@ -128,7 +130,8 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
     def _read(self, X: Any) -> Documents:
         """Documents for a fitted model."""
         check_is_fitted(self)
-        if is_matrix(X, lists_too=not self._from_texts):
+        takes_integers = self._from_texts and isinstance(X, list | tuple) and self._has_integers()
+        if is_matrix(X, lists_too=not takes_integers):
             matrix, names = checked_matrix(X), column_names(X)
             if matrix.shape[1] != self.n_features_in_:
                 raise ValueError(
@@ -142,11 +145,15 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
             raise ValueError("this model was fitted on a matrix: pass one from the same vectorizer")
         tokenize = self.tokenize_ if self.tokenize is None else self.tokenize
         corpus, texts = read_texts(X, tokenize, self._workers(), self.progress)
-        _check_split(corpus, tokenize)
+        check_split(corpus, tokenize, exactly=True)
         return self._count(corpus, texts, self._words)
 
+    def _has_integers(self) -> bool:
+        return self._words is not None and holds_byte(self._words, INTEGER_MARK)
+
     def _keep(self, components: np.ndarray, columns: Columns, from_texts: bool) -> None:
-        self._components, self._from_texts = Components(components), from_texts
+        self.components_, self._from_texts = components, from_texts
+        self._components.lent = False
         self._words, self.tokenize_ = columns.words, columns.tokenize
         self._n_features_out, self.n_features_in_ = components.shape
 
@@ -244,12 +251,3 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator): 
         columns = Columns(words, tokenizer_name(state["tokenize"]))
         model._keep(by_word.T, columns, bool(state["from_texts"]))
         return model
-
-
-def _check_split(corpus: Corpus, tokenize: Tokenize | None) -> None:
-    theirs, ours = tokenizer_name(corpus.tokenize), tokenizer_name(tokenize)
-    if theirs and ours and theirs != ours and corpus.n_tokens:
-        raise ValueError(
-            f"the corpus was split by {theirs!r}, and this model splits by {ours!r}: "
-            f"read it with tokenize={ours!r}"
-        )

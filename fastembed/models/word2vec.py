@@ -20,8 +20,8 @@ from fastembed.training.word_builder import one_source
 from fastembed.training.word_scores import likeliest_words, log_probabilities
 from fastembed.training.word_trainer import WordTrainer
 from fastembed.training.words import TrimRule
+from fastembed.vectors.arrays import Floats
 from fastembed.vectors.means import Texts, corpus_for
-from fastembed.vectors.nearest import Floats
 
 __all__ = [
     "FAST_VERSION",
@@ -134,6 +134,8 @@ class Word2Vec(WordTrainer):
             raise ValueError(
                 "checkpoint= needs a corpus: to train() later, give it callbacks=[Checkpoint(path)]"
             )
+        elif hooks:  # gensim's programs do this, so it is no error
+            logger.warning("callbacks without a corpus are not kept: give them to train()")
 
     def predict_output_word(
         self, context_words_list: str | Iterable[Key], topn: int = 10

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -53,6 +53,19 @@ def one_of(name: str, value: T, choices: Collection[T]) -> T:
     if value not in tuple(choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
+
+
+def check_sparse(rows: Any) -> None:
+    """Of a CSR matrix, whose indices a kernel will trust. SciPy's own check lets some through."""
+    (height, width), starts = rows.shape, rows.indptr
+    columns = rows.indices[: starts[-1]]
+    if (
+        (len(starts), starts[0]) != (height + 1, 0)
+        or (starts[1:] < starts[:-1]).any()
+        or starts[-1] > min(len(columns), len(rows.data))
+        or (len(columns) and not 0 <= columns.min() <= columns.max() < width)
+    ):
+        raise ValueError("the sparse matrix is damaged: its indices do not fit its shape")
 
 
 def all_finite(array: np.ndarray) -> bool:

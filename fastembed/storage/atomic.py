@@ -8,13 +8,21 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
-from fastembed.storage.paths import Path, is_url, name_of, open_url, through_compression
+from fastembed.storage.paths import (
+    Path,
+    check_packages,
+    is_url,
+    name_of,
+    open_url,
+    through_compression,
+)
 from fastembed.storage.scratch import DESCRIPTORS
 
 
 def check_output(path: Path) -> None:
     """Raise now what writing to `path` would raise after a long job."""
     name = name_of(path)
+    check_packages(name)
     if _is_replaceable(name):
         with _beside(name):
             pass

@@ -2,19 +2,19 @@
 
 import errno
 import glob
+import io
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
 from fastembed.runtime.extras import needs_extra
-from fastembed.storage.scratch import scratch_name
+from fastembed.storage.scratch import scratch_errors, scratch_name
 
 Path = str | os.PathLike[str]
 
-COMPRESSIONS = (".bz2", ".gz", ".lz4", ".xz", ".zst")
+COMPRESSIONS = (".bz2", ".gz", ".xz", ".zst")
 
 
 def name_of(path: Path) -> str:
@@ -66,6 +66,17 @@ def open_url(name: str, mode: str) -> IO[bytes]:
         return smart_open.open(name, mode, compression=suffixes(name)[1] or "disable")
 
 
+def check_packages(name: str) -> None:
+    """Raise now if writing to `name` would need a package that is missing."""
+    if is_url(name):
+        from smart_open.transport import get_transport
+
+        with needs_extra("remote", f"opening {name}"):
+            get_transport(name.partition("://")[0])
+    if suffixes(name)[1]:
+        through_compression(io.BytesIO(), "wb", name).close()
+
+
 def through_compression(file: IO[bytes], mode: str, name: str) -> IO[bytes]:
     """An open file, through the compression that `name` ends in, if any."""
     if is_plain(name):
@@ -99,6 +110,15 @@ def plain_copy(path: Path) -> Iterator[str]:
         yield name_of(path)
         return
     with scratch_name() as name:
-        with open(name, "wb") as copy, open_input(path) as stream:
-            shutil.copyfileobj(stream, copy)
+        with open(name, "wb", buffering=0) as copy:
+            for block in _blocks_of(path):
+                with scratch_errors():
+                    while block:
+                        block = block[copy.write(block) :]
         yield name
+
+
+def _blocks_of(path: Path) -> Iterator[bytes]:
+    """A generator, so that the file is not blamed for the errors of whoever takes them."""
+    with open_input(path) as stream:
+        yield from iter(lambda: stream.read(1 << 20), b"")

@@ -6,11 +6,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from fastembed._core.keys import KeyTable, from_arrays
+from fastembed._core.keys import INTEGER_MARK, KeyTable, from_arrays
 from fastembed.storage.model_file import State, Stored, damage_in, read_model, write_model
 from fastembed.storage.paths import Path, name_of
 
-INTEGER_MARK = 0xFD  # starts an integer key
 LARGEST_FACTOR = 1e20
 
 

@@ -42,7 +42,10 @@ def scratch_map(size: int) -> mmap.mmap:
 
 @contextmanager
 def scratch_name() -> Iterator[str]:
-    """A name by which this process alone can open a new scratch file."""
+    """A name by which this process alone can open a new scratch file.
+
+    Without Linux's /proc it lies in a private folder, which a kill leaves behind.
+    """
     with ExitStack() as stack:
         with scratch_errors():
             if os.path.isdir(DESCRIPTORS):

@@ -1,7 +1,7 @@
 """A text, read once into integer ids."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import pairwise
 from typing import Any, Self, overload
 
@@ -17,7 +17,7 @@ from fastembed.storage.model_file import State
 from fastembed.storage.saved import Saved, keys_state, stored_array, stored_keys
 from fastembed.storage.spool import Spool
 from fastembed.text.reading import Encoded, encode
-from fastembed.text.sources import Source, open_source
+from fastembed.text.sources import Feed, Source, open_source
 from fastembed.text.tokenizers import Tokenize, tokenizer_name
 from fastembed.text.vocabulary import Key, Vocabulary, by_falling_count
 
@@ -53,10 +53,15 @@ class Corpus(Saved):
         workers: int | None = None,
         progress: bool | None = None,
     ) -> None:
-        threads = worker_count(workers)
-        feed = open_source(source, tokenize, field, encoding, errors)
+        self._read(
+            partial(open_source, source, tokenize, field, encoding, errors), workers, progress
+        )
+
+    def _read(self, opened: Callable[[], Feed], workers: int | None, progress: bool | None) -> Self:
+        threads, feed = worker_count(workers), opened()
         with progress_bar(progress, "reading", None, "words") as bar:
             self._hold(encode(feed, threads, bar), feed.tokenize, workers)
+        return self
 
     def _hold(self, encoded: Encoded, tokenize: Tokenize | None, workers: int | None) -> None:
         self._encoded, self._workers, self._trusted = encoded, workers, True
@@ -163,13 +168,37 @@ class Deferred:
         return iter(self.corpus())
 
 
-def as_corpus(source: Source, workers: int | None, progress: bool | None) -> Corpus:
-    """What every trainer does with its first argument."""
-    if isinstance(source, Deferred):
-        return source.corpus()
-    if isinstance(source, Corpus):
-        return source
-    return Corpus(source, workers=workers, progress=progress)
+def as_corpus(
+    source: Source,
+    workers: int | None,
+    progress: bool | None,
+    usual: Tokenize | None = "whitespace",
+) -> Corpus:
+    """What every trainer does with its first argument. `usual` split the model's earlier text."""
+    if isinstance(source, Corpus | Deferred):
+        return check_split(source if isinstance(source, Corpus) else source.corpus(), usual)
+    opened = partial(open_source, source, usual, is_usual=True)
+    return Corpus.__new__(Corpus)._read(opened, workers, progress)
+
+
+def check_split(corpus: Corpus, tokenize: Tokenize | None, exactly: bool = False) -> Corpus:
+    """Refuses a corpus whose tokens would quietly miss the words of a model.
+
+    Text that was clean already is split at whitespace, and raw text then needs another tokenizer to
+    match it. So unless `exactly`, such a model takes any corpus.
+    """
+    theirs, ours = tokenizer_name(corpus.tokenize), tokenizer_name(tokenize)
+    if (
+        ours
+        and theirs not in (None, ours)
+        and (exactly or ours != "whitespace")
+        and corpus.n_tokens
+    ):
+        raise ValueError(
+            f"the Corpus was split with tokenize={theirs!r}, and this model splits text with "
+            f"{ours!r}: read it with tokenize={ours!r}"
+        )
+    return corpus
 
 
 def _check(encoded: Encoded) -> None:
@@ -184,11 +213,12 @@ def _select(encoded: Encoded, starts: NDArray[np.int64], ends: NDArray[np.int64]
     """Some documents, just as if only they had been read."""
     offsets = np.concatenate([np.zeros(1, np.int64), np.cumsum(ends - starts)])
     numbers, used = np.full(len(encoded.keys), -1, np.int32), 0
-    ids = Spool(np.int32)
     cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], BATCH))
-    for first, end in pairwise([*cuts, len(starts)]):
-        batch = np.empty(offsets[end] - offsets[first], np.int32)
-        used = renumber(encoded.ids, starts[first:end], ends[first:end], numbers, used, batch)
-        ids.append(batch)
+    with Spool(np.int32) as spool:
+        for first, end in pairwise([*cuts, len(starts)]):
+            batch = np.empty(offsets[end] - offsets[first], np.int32)
+            used = renumber(encoded.ids, starts[first:end], ends[first:end], numbers, used, batch)
+            spool.append(batch)
+        ids = spool.finish()
     present = np.flatnonzero(numbers >= 0)
-    return Encoded(encoded.keys.take(present[np.argsort(numbers[present])]), ids.finish(), offsets)
+    return Encoded(encoded.keys.take(present[np.argsort(numbers[present])]), ids, offsets)

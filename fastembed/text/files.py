@@ -16,6 +16,7 @@ REFUSED = {
     **dict.fromkeys((".jsonl", ".ndjson"), _RECORDS),
     ".json": _RECORDS + "; if not, load it and pass a list of the texts",
     **dict.fromkeys((".zip", ".tar", ".tgz"), _ARCHIVE),
+    ".fe": "a saved model or corpus: open it with fastembed.load()",
 }
 RECORD_FILES = (".jsonl", ".ndjson", ".json")
 

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from fastembed.storage.paths import expand, name_of
 from fastembed.text.corpus import Corpus, Deferred, as_corpus
 from fastembed.text.documents import is_missing, tokens_of
 from fastembed.text.sentences import reads_directly
-from fastembed.text.sources import Source
+from fastembed.text.sources import Source, is_stream
+from fastembed.text.tokenizers import Tokenize
 
 COMPARED = 10_000  # tokens and documents at the start of a second pass
 
@@ -17,10 +18,16 @@ COMPARED = 10_000  # tokens and documents at the start of a second pass
 class Passes:
     """The corpus of each pass over a source. `corpus` is the latest."""
 
-    def __init__(self, source: Source, workers: int | None, progress: bool | None) -> None:
-        self._source, self._workers = source, workers
+    def __init__(
+        self,
+        source: Source,
+        workers: int | None,
+        progress: bool | None,
+        usual: Tokenize | None = "whitespace",
+    ) -> None:
+        self._source, self._workers, self._usual = source, workers, usual
         self._stamp = _stamp(source)
-        self.corpus = as_corpus(self._view(source), workers, progress)
+        self.corpus = as_corpus(self._view(source), workers, progress, usual)
         self._unread = True
         self._changes = None if _is_own_iterable(source) else False
 
@@ -54,10 +61,27 @@ class Passes:
             documents: Iterator[Any] = iter(self._view(self._source))  # type: ignore[arg-type]
             start: list[Any] = []
             if self._changes is None:
-                self._changes = _starts_differently(documents, self.corpus, start)
+                self._changes = self._starts_differently(documents, start)
             if self._changes:
-                self.corpus = Corpus(chain(start, documents), workers=self._workers, progress=False)
+                self.corpus = as_corpus(chain(start, documents), self._workers, False, self._usual)
         return self.corpus
+
+    def _starts_differently(self, documents: Iterator[Any], start: list[Any]) -> bool:
+        """Reads the start of a new pass into `start`. An empty pass is a spent iterator."""
+        budget = COMPARED
+        for number, document in enumerate(documents):
+            if isinstance(document, os.PathLike) or is_stream(document):
+                return False
+            is_text = isinstance(document, str)
+            tokens = document.split() if is_text else tokens_of(document, number)
+            start.append(document if is_text or is_missing(document) else tokens)
+            if (budget := budget - 1 - len(tokens)) < 0:
+                break
+        else:
+            if len(start) not in (0, len(self.corpus)):
+                return True
+        again = as_corpus(start, 1, False, self._usual)
+        return list(again) != list(islice(self.corpus, len(start)))
 
 
 def _stamp(source: Source) -> list[object] | None:
@@ -90,23 +114,6 @@ def _is_container(source: object) -> bool:
 
 
 def _is_own_iterable(source: object) -> bool:
-    fixed = isinstance(source, str | os.PathLike | Corpus | Deferred) or hasattr(source, "read")
+    fixed = isinstance(source, str | os.PathLike | Corpus | Deferred) or is_stream(source)
     spent = type(source).__module__ in ("builtins", "itertools") and isinstance(source, Iterator)
     return not (fixed or spent or reads_directly(source) or _is_container(source))
-
-
-def _starts_differently(documents: Iterator[Any], corpus: Corpus, start: list[Any]) -> bool:
-    """Reads the first documents of a new pass into `start`. An empty pass is a spent iterator."""
-    budget = COMPARED
-    for number, document in enumerate(documents):
-        if isinstance(document, os.PathLike) or hasattr(document, "read"):
-            return False
-        is_text = isinstance(document, str)
-        tokens = document.split() if is_text else tokens_of(document, number)
-        start.append(document if is_text or is_missing(document) else tokens)
-        if number == len(corpus) or tokens != corpus[number]:
-            return True
-        budget -= 1 + len(tokens)
-        if budget < 0:
-            return False
-    return len(start) not in (0, len(corpus))

@@ -21,7 +21,8 @@ from fastembed.text.corpus import Corpus, Deferred, as_corpus
 from fastembed.text.phrase_scores import Scorer, checked_scorer, scorer_name
 from fastembed.text.reading import Encoded, encode
 from fastembed.text.sentences import Sentences
-from fastembed.text.sources import Feed, Source
+from fastembed.text.sources import Feed, Source, is_stream
+from fastembed.text.tokenizers import Tokenize, tokenizer_name
 
 
 def _delimiter(delimiter: object) -> str:
@@ -67,6 +68,8 @@ class PhraseFinder(Saved):
     delimiter: str
     connector_words: frozenset[str]
     scoring: Scorer
+    tokenize: Tokenize | None = "whitespace"
+    """How raw text is split: as the first text was."""
     workers: int | None = None
     progress: bool | None = None
 
@@ -87,7 +90,7 @@ class PhraseFinder(Saved):
             return self._current().sentence(sentence, False)
         _refuse_text(sentence)
         whole = isinstance(sentence, Corpus | Deferred | Sentences | os.PathLike)
-        if whole or hasattr(sentence, "read"):
+        if whole or is_stream(sentence):
             return self._join(sentence).corpus
         items = iter(sentence)
         first = tuple(islice(items, 1))
@@ -117,15 +120,15 @@ class PhraseFinder(Saved):
         return dict(zip(phrases, found.values(), strict=True))
 
     def _join(self, source: Source) -> Joined:
-        corpus = as_corpus(source, self.workers, self.progress)
+        corpus = as_corpus(source, self.workers, self.progress, self.tokenize)
         threads = worker_count(self.workers)
         matching = Matching(self._current(), corpus.encoded, threads)
-        found = Spool(np.int64)
-        with progress_bar(self.progress, "joining phrases", corpus.n_tokens, "words") as bar:
+        bar = progress_bar(self.progress, "joining phrases", corpus.n_tokens, "words")
+        with Spool(np.int64) as found, bar as progress:
             while matching.advance():
                 found.append(matching.phrases().view(np.int64))
-                bar.reach(matching.end)
-        spans = found.finish().view(SPAN)
+                progress.reach(matching.end)
+            spans = found.finish().view(SPAN)
         lasts, offsets = np.ascontiguousarray(spans["last"]), corpus.encoded.offsets
         feed = Feed(Joining(matching, spans).pieces(lasts), None, None)
         keys, ids, _ = encode(feed, threads, Progress())
@@ -142,6 +145,7 @@ class PhraseFinder(Saved):
             "delimiter": self.delimiter,
             "connector_words": sorted(self.connector_words),
             "scoring": scorer_name(self.scoring),
+            "tokenize": tokenizer_name(self.tokenize),
         }
 
     def _adopt(self, settings: State) -> None:

@@ -23,6 +23,7 @@ from fastembed.text.phrase_finder import PhraseFinder
 from fastembed.text.phrase_scores import Scorer, checked_scorer, of_counts, scorer_name
 from fastembed.text.phrase_tables import Counts, Scores, count_phrases, pruned
 from fastembed.text.sources import Source
+from fastembed.text.tokenizers import tokenizer_name
 
 logger = logging.getLogger(__name__)
 
@@ -98,14 +99,14 @@ class Phrases(_EitherForm):
         """Count more text."""
         self._check_whole("count more text")
         most = whole("max_vocab_size", self.max_vocab_size, 1)
-        corpus = as_corpus(sentences, self.workers, self.progress)
+        corpus = as_corpus(sentences, self.workers, self.progress, self.tokenize)
         connectors, threads = KeyTable(self.connector_words), worker_count(self.workers)
         counting = Counting(corpus.encoded, connectors, self.delimiter, threads)
         with progress_bar(self.progress, "counting phrases", corpus.n_tokens, "words") as bar:
             counts = count_phrases(corpus, counting, most, bar)
         # One statement, so that Ctrl-C does not fall between the counts and their total.
         total = self.corpus_word_count + corpus.n_tokens
-        vars(self).pop("_matcher", None)
+        self.tokenize = self.tokenize if self.corpus_word_count else corpus.tokenize
         vars(self).update(_counts=self._counts.plus(counts), corpus_word_count=total)
         self._counts = pruned(self._counts, most)
         logger.info("counted %s into %s", corpus, self)
@@ -200,8 +201,9 @@ class Phrases(_EitherForm):
         model.max_vocab_size = whole("max_vocab_size", state["max_vocab_size"], 1)
         model.corpus_word_count = whole("corpus_word_count", state["corpus_word_count"], 0)
         model._counts = Ledger(keys, stored_array(state, "counts", np.int64, len(keys)))
-        model._left_out = whole("left_out", state.get("left_out", 0), 0)
-        model._floor = real("floor", state.get("floor", 0))
+        model._left_out = whole("left_out", state["left_out"], 0)
+        model._floor = real("floor", state["floor"])
+        model.tokenize = tokenizer_name(state["tokenize"])
         return model
 
 
@@ -219,6 +221,7 @@ class FrozenPhrases(_EitherForm):
             raise TypeError(f"a Phrases model is needed, not {type(phrases_model).__name__}")
         self._adopt(vars(phrases_model))
         self.workers, self.progress = phrases_model.workers, phrases_model.progress
+        self.tokenize = phrases_model.tokenize
         self.phrasegrams = phrases_model.export_phrases()
 
     @property
@@ -256,6 +259,7 @@ class FrozenPhrases(_EitherForm):
     def _from_state(cls, state: State) -> Self:
         model = cls.__new__(cls)
         model._adopt(state)
+        model.tokenize = tokenizer_name(state["tokenize"])
         phrases: list[Any] = stored_keys(state["keys"]).tolist()
         scores = stored_array(state, "scores", np.float64, len(phrases))
         if not all_finite(scores):

@@ -31,8 +31,6 @@ class Encoded(NamedTuple):
 def encode(feed: Feed, workers: int, progress: Progress, known: KeyTable | None = None) -> Encoded:
     """With `known`, ids are that table's, and all the keys that it lacks share the next id."""
     keys, closed = KeyTable() if known is None else known, known is not None
-    ids, offsets = Spool(np.int32), Spool(np.int64)
-    offsets.append(np.zeros(1, np.int64))
     if feed.tokenizer is None:
         splitter = Splitter(keys, None, False, workers, closed)
     else:
@@ -41,17 +39,19 @@ def encode(feed: Feed, workers: int, progress: Progress, known: KeyTable | None 
         )
 
     merger, blocks = Merger(splitter), _blocks(_slices(feed), splitter.capacity)
-    block = next(blocks)
-    while block:
-        block = splitter.split(block, meanwhile=blocks.__next__)
-        n_ids, n_ends, growth = merger.survey()
-        require_memory(growth, f"going beyond {len(keys):,} distinct tokens", TOO_MANY_KEYS)
-        with ids.appending(n_ids) as new_ids, offsets.appending(n_ends) as ends:
-            merger.merge(new_ids, ends)
-        progress.reach(ids.size)
-    if not closed and len(keys) > LARGE_TABLE:
-        keys.drop_index()  # most of its memory, and training does not use it
-    return Encoded(keys, ids.finish(), offsets.finish())
+    with Spool(np.int32) as ids, Spool(np.int64) as offsets:
+        offsets.append(np.zeros(1, np.int64))
+        block = next(blocks)
+        while block:
+            block = splitter.split(block, meanwhile=blocks.__next__)
+            n_ids, n_ends, growth = merger.survey()
+            require_memory(growth, f"going beyond {len(keys):,} distinct tokens", TOO_MANY_KEYS)
+            with ids.appending(n_ids) as new_ids, offsets.appending(n_ends) as ends:
+                merger.merge(new_ids, ends)
+            progress.reach(ids.size)
+        if not closed and len(keys) > LARGE_TABLE:
+            keys.drop_index()  # most of its memory, and training does not use it
+        return Encoded(keys, ids.finish(), offsets.finish())
 
 
 def _blocks(slices: Iterator[bytes], most: int) -> Iterator[tuple[bytes, ...]]:

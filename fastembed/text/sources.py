@@ -28,40 +28,67 @@ class Feed(NamedTuple):
 
 
 def open_source(
-    source: Source, tokenize: Tokenize, field: str | None, encoding: str, errors: str
+    source: Source,
+    tokenize: Tokenize | None,
+    field: str | None = None,
+    encoding: str = "utf-8",
+    errors: str = "strict",
+    is_usual: bool = False,
 ) -> Feed:
-    check_tokenize(tokenize)
+    """With `is_usual`, `tokenize` is a model's: it may be unknown, and tokens pass as they are."""
+    if not is_usual:
+        check_tokenize(tokenize)
     check_codec(encoding, errors)
-    options = tokenize, field, encoding, errors
-    if reads_directly(source) and options == ("whitespace", None, "utf-8", "strict"):
-        return Feed(source._pieces(), TOKENIZERS["whitespace"](), tokenize)
+    takes_tokens = is_usual or tokenize == "whitespace"
+    is_plain = (field, encoding, errors) == (None, "utf-8", "strict")
+    if reads_directly(source) and takes_tokens and is_plain:
+        return Feed(source._pieces(), TOKENIZERS["whitespace"](), "whitespace")
     files: list[File] | None = None
     if isinstance(source, str | os.PathLike):
         files = [*expand(source)]
-    elif hasattr(source, "read"):
+    elif is_stream(source):
         files = [_checked_stream(source, encoding, errors)]
     else:
         first, items = _first_unless_file_names(source)
         if isinstance(first, os.PathLike):
             files = [file for path in items for file in expand(path)]
-        elif hasattr(first, "read"):
+        elif is_stream(first):
             files = [_checked_stream(stream, encoding, errors) for stream in items]
     if files is not None:
-        return _from_files(Files(files, field, encoding, errors), tokenize)
+        # In gensim's `corpus_file`, whitespace parts the tokens of any tokenizer.
+        return _from_files(Files(files, field, encoding, errors), tokenize or "whitespace")
 
-    if (field, encoding, errors) != (None, "utf-8", "strict"):
+    if not is_plain:
         raise ValueError("field=, encoding= and errors= apply only to files")
     if isinstance(first, str | None):
-        return _from_texts(items, tokenize)
-    if tokenize != "whitespace":
+        return _from_texts(items, "whitespace" if first is tokenize is None else known(tokenize))
+    if not takes_tokens:
         raise ValueError("tokenize= applies to raw text, and these documents are tokens already")
-    if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "iu":
+    if is_integer_rows(source):
         return Feed(documents.row_pieces(np.asarray(source)), None, None)
     return Feed(documents.token_pieces(items), None, None)
 
 
+def is_stream(source: object) -> bool:
+    return callable(getattr(source, "read", None))  # a table may have a column of that name
+
+
+def is_integer_rows(source: object) -> bool:
+    return isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "iu"
+
+
+def known(tokenize: Tokenize | None) -> Tokenize:
+    """A model's tokenizer, without which raw text is refused."""
+    if tokenize is None:
+        raise ValueError(
+            "it is not known how this model's text was split into words: pass token lists, or "
+            "Corpus(texts, tokenize=...), or set its tokenize (a word model's is wv.tokenize)"
+        )
+    return tokenize
+
+
 def _checked_stream(stream: Any, encoding: str, errors: str) -> File:
-    if not hasattr(stream, "read"):
+    if not is_stream(stream):
         raise TypeError(f"an open file was expected, like those before it, not {stream!r:.60}")
     if (encoding, errors) != ("utf-8", "strict") and isinstance(stream.read(0), str):
         raise ValueError("a text stream is decoded already: give encoding= and errors= to open()")

@@ -97,7 +97,7 @@ TOKENIZERS: dict[str, Callable[[], Tokenizer]] = {
 }
 
 
-def check_tokenize(tokenize: Tokenize) -> None:
+def check_tokenize(tokenize: object) -> None:
     if not callable(tokenize) and tokenize not in tuple(TOKENIZERS):
         names = ", ".join(map(repr, TOKENIZERS))
         raise ValueError(f"tokenize must be {names} or a function, not {tokenize!r}")

@@ -12,13 +12,15 @@ from fastembed.text.passes import Passes
 from fastembed.text.sources import Source
 from fastembed.text.vocabulary import Vocabulary
 from fastembed.training import weights
+from fastembed.training.callbacks import CallbackAny2Vec
 from fastembed.training.settings import WordSettings
 from fastembed.training.tags import TaggedPasses, are_line_numbers, digest_of, in_order
 from fastembed.training.word_builder import WordBuilder
-from fastembed.training.word_trainer import WordTrainer
+from fastembed.training.word_trainer import NewRun, WordTrainer
 from fastembed.training.word_weights import Part
+from fastembed.training.words import check_has_text
+from fastembed.vectors.arrays import Floats
 from fastembed.vectors.keyed import KeyedVectors
-from fastembed.vectors.nearest import Floats
 
 
 class DocumentTrainer(WordTrainer):
@@ -53,7 +55,7 @@ class DocumentTrainer(WordTrainer):
     def _passes(
         self, source: Source, settings: WordSettings, is_first: bool = False
     ) -> TaggedPasses:
-        passes = TaggedPasses(source, settings.workers, settings.progress)
+        passes = TaggedPasses(source, settings.workers, settings.progress, self._usual(is_first))
         is_new = is_first or not len(self.dv)
         if passes.are_numbered and not is_new and digest_of(passes.corpus) != self._numbered:
             raise ValueError(
@@ -69,7 +71,12 @@ class DocumentTrainer(WordTrainer):
         return passes
 
     def _train(
-        self, passes: Passes, settings: WordSettings, *rest: Any, **named: Any
+        self,
+        passes: Passes,
+        settings: WordSettings,
+        callbacks: list[CallbackAny2Vec],
+        resuming: bool = False,
+        new_run: NewRun | None = None,
     ) -> tuple[int, int]:
         assert isinstance(passes, TaggedPasses)
         if passes.are_numbered and passes.varies():
@@ -77,8 +84,10 @@ class DocumentTrainer(WordTrainer):
                 "the documents change from pass to pass, so their numbers cannot be their tags: "
                 "yield TaggedDocuments"
             )
-        self._add_tags(passes, settings)
-        return super()._train(passes, settings, *rest, **named)
+        check_has_text(passes.corpus)
+        if not resuming:  # or the tags are there, unless this is a corpus that will be refused
+            self._add_tags(passes, settings)
+        return super()._train(passes, settings, callbacks, resuming, new_run)
 
     def reset_from(self, other_model: WordBuilder) -> None:
         """Take another model's words, counts and tags, and start from new weights."""
@@ -121,6 +130,7 @@ class DocumentTrainer(WordTrainer):
             old = dv.expandos.get(name, np.zeros(kept))
             dv.expandos[name] = np.concatenate([old, values]).astype(np.int64)
         dv.contents.reset(keys.take(new, after=dv.contents.index.table()), vectors)
+        dv.allocate_vecattrs()
         dv.vectors_lockf = weights.locks_extended(dv.vectors_lockf, kept, len(vectors))
 
     def _weights_state(self) -> State:

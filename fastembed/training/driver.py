@@ -12,8 +12,8 @@ from fastembed.runtime.checks import all_finite
 from fastembed.runtime.progress import Report, progress_bar
 from fastembed.storage.saved import Saved
 from fastembed.training.callbacks import CallbackAny2Vec, notify
+from fastembed.vectors.arrays import Floats
 from fastembed.vectors.keyed import KeyedVectors
-from fastembed.vectors.nearest import Floats
 
 logger = logging.getLogger(__name__)
 

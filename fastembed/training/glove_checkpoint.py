@@ -7,6 +7,8 @@ from typing import Any
 from fastembed.counts.cooccurrence import Cooccurrence
 from fastembed.training.callbacks import Checkpoint
 
+COMPARED = 10_000  # cells
+
 
 class WeightsCheckpoint(Checkpoint):
     def on_epoch_end(self, model: Any) -> None:
@@ -16,8 +18,9 @@ class WeightsCheckpoint(Checkpoint):
 
 
 def digest(counts: Cooccurrence) -> int:
-    """Tells these counts from others, by their words and the cells in each row."""
-    words, result = counts.vocabulary, 0
-    for array in (*words.table.arrays(), words.counts, counts._cells.starts):
+    """Tells these counts from others, by their words, each row's length and the first values."""
+    words, cells, result = counts.vocabulary, counts._cells, 0
+    first = cells.values.between(0, min(cells.stored, COMPARED))
+    for array in (*words.table.arrays(), words.counts, cells.starts, first):
         result = zlib.crc32(array.astype(array.dtype.newbyteorder("<"), copy=False).data, result)
     return result

@@ -16,7 +16,7 @@ from fastembed.runtime.resources import checked_memory, memory_limit, worker_cou
 from fastembed.training.driver import Run
 from fastembed.training.settings import Settings
 from fastembed.training.tiles import Tiles, group_count
-from fastembed.vectors.nearest import Floats
+from fastembed.vectors.arrays import Floats
 
 # AdaGrad's clipped steps keep even a ruined model finite. It is known by a cost so many times
 # that of predicting nothing.

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastembed._core.sampling import huffman_tree
-from fastembed.vectors.nearest import Floats
+from fastembed.vectors.arrays import Floats
 
 
 class HuffmanTree:

@@ -15,7 +15,7 @@ from fastembed.text.vocabulary import Vocabulary
 from fastembed.training.huffman import HuffmanTree
 from fastembed.training.settings import WordSettings
 from fastembed.training.word_run import fates_of, keep_probabilities, noise_probabilities
-from fastembed.vectors.nearest import Floats
+from fastembed.vectors.arrays import Floats
 
 CHUNK_STEPS = 1 << 14  # tokens times epochs
 CALLER_WORK = 1 << 27  # multiply-adds; more goes to other threads, so that Ctrl-C is seen

@@ -11,7 +11,7 @@ from fastembed.training import weights
 from fastembed.training.settings import SubwordSettings
 from fastembed.training.word_run import WordRun
 from fastembed.training.word_weights import WordWeights
-from fastembed.vectors.nearest import Floats
+from fastembed.vectors.arrays import Floats
 from fastembed.vectors.subword_vectors import FastTextKeyedVectors
 
 

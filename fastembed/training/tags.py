@@ -14,7 +14,8 @@ from fastembed.text.decoding import File, lines_of, read_text
 from fastembed.text.documents import is_missing
 from fastembed.text.passes import Passes
 from fastembed.text.sentences import reads_directly
-from fastembed.text.sources import Source, documents_in
+from fastembed.text.sources import Source, documents_in, is_stream
+from fastembed.text.tokenizers import Tokenize
 
 
 class TaggedDocument(NamedTuple):
@@ -55,7 +56,7 @@ class TaggedLineDocument:
 
 def _may_have_tags(source: Source) -> bool:
     is_text = isinstance(source, str | os.PathLike | Corpus | Deferred) or reads_directly(source)
-    return not (is_text or hasattr(source, "read") or getattr(source, "ndim", 0) == 2)
+    return not (is_text or is_stream(source) or getattr(source, "ndim", 0) == 2)
 
 
 def _is_tagged(document: object) -> bool:
@@ -77,10 +78,14 @@ def _file_behind(source: Source) -> Source:
 class TaggedPasses(Passes):
     """Passes over the words of documents that may have tags."""
 
-    def __init__(self, source: Source, workers: int | None, progress: bool | None) -> None:
+    def __init__(
+        self, source: Source, workers: int | None, progress: bool | None, usual: Tokenize | None
+    ) -> None:
         self._tags: Corpus | None = None  # of the latest pass that was read to its end
         self._numbers: Corpus | None = None
-        super().__init__(_file_behind(source), workers, progress)
+        if type(source) is TaggedLineDocument:
+            usual = "whitespace"
+        super().__init__(_file_behind(source), workers, progress, usual)
 
     def still_describes(self, source: Source) -> bool:
         if type(source) is TaggedLineDocument and not isinstance(source.source, str | os.PathLike):

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from fastembed._core.rows import Uniform, respace
 from fastembed.runtime.checks import all_finite
-from fastembed.vectors.nearest import Floats
+from fastembed.vectors.arrays import Floats
 
 LINE = 16  # floats
 

@@ -10,6 +10,7 @@ from fastembed.runtime.checks import flag, optional_whole
 from fastembed.storage.paths import Path
 from fastembed.text.passes import Passes
 from fastembed.text.sources import Source
+from fastembed.text.tokenizers import Tokenize
 from fastembed.text.vocabulary import Key, Vocabulary
 from fastembed.training import words
 from fastembed.training.settings import WordSettings
@@ -137,7 +138,11 @@ class WordBuilder(WordWeights):
         return self._settings_class.pick(vars(self) | given)
 
     def _passes(self, source: Source, settings: WordSettings, is_first: bool = False) -> Passes:
-        return Passes(source, settings.workers, settings.progress)
+        return Passes(source, settings.workers, settings.progress, self._usual(is_first))
+
+    def _usual(self, is_first: bool) -> Tokenize | None:
+        """How raw text is split."""
+        return "whitespace" if is_first else self.wv.tokenize
 
     def _build(
         self,

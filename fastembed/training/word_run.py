@@ -20,7 +20,7 @@ from fastembed.training import weights
 from fastembed.training.driver import Run
 from fastembed.training.settings import WordSettings
 from fastembed.training.word_weights import WordWeights
-from fastembed.vectors.nearest import Floats
+from fastembed.vectors.arrays import Floats
 
 LARGEST_CHUNK = 4096  # tokens
 FEWEST_CHUNKS = 1024  # so that a small corpus still feeds many threads

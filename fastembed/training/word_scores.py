@@ -9,7 +9,7 @@ from fastembed.runtime.resources import worker_count
 from fastembed.text.corpus import Corpus
 from fastembed.training.huffman import HuffmanTree
 from fastembed.training.settings import WordSettings
-from fastembed.vectors.nearest import Floats
+from fastembed.vectors.arrays import Floats
 
 CHUNK_WORK = 1 << 22  # floats of context
 

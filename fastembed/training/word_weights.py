@@ -13,8 +13,8 @@ from fastembed.training import weights
 from fastembed.training.driver import TrainedModel
 from fastembed.training.huffman import HuffmanTree
 from fastembed.training.settings import WordSettings
+from fastembed.vectors.arrays import Floats
 from fastembed.vectors.keyed import KeyedVectors
-from fastembed.vectors.nearest import Floats
 
 OUTPUT_LAYERS = {"syn1neg": "negative", "syn1": "hs"}
 
@@ -131,9 +131,10 @@ class WordWeights(TrainedModel):
             vars(self).pop(name, None)
         vars(self).update(outputs, _words=words, _agreed_keys=None)
         self.wv.vectors_lockf = weights.locks_extended(self.wv.vectors_lockf, kept, len(words))
-        self.wv.expandos["count"] = words.counts.copy()
         if not old:
-            self.wv.contents.diverged, self.history = False, []
+            self.wv.contents.diverged, self.wv.expandos, self.history = False, {}, []
+        self.wv.expandos["count"] = words.counts.copy()
+        self.wv.allocate_vecattrs()
 
     def _set_inputs(self, words: Vocabulary, settings: WordSettings, kept: int) -> None:
         vectors = weights.zeros(len(words), settings.vector_size, self.wv.vectors if kept else None)

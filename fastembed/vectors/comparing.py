@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from fastembed.runtime.extras import needs_extra
 from fastembed.text.vocabulary import Key
+from fastembed.vectors.arrays import Floats, as_rows, scores_of, unit
 from fastembed.vectors.editing import listed
-from fastembed.vectors.nearest import Floats, as_rows, scores_of, unit
 from fastembed.vectors.queries import Term
 from fastembed.vectors.searching import Searching
 from fastembed.vectors.store import KEY_TYPES

@@ -12,8 +12,8 @@ from fastembed.runtime.checks import whole
 from fastembed.runtime.resources import spare_memory
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import keys_state, stored_array, stored_keys
+from fastembed.vectors.arrays import Floats, Indices, lengths, threads_for, unit
 from fastembed.vectors.index import KeyIndex
-from fastembed.vectors.nearest import Floats, Indices, lengths, threads_for, unit
 from fastembed.vectors.tables import appended, as_table, times, writable
 
 LARGEST_VECTOR = 65_536

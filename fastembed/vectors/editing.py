@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from fastembed._core.keys import KeyTable
 from fastembed.text.vocabulary import Key
-from fastembed.vectors.nearest import Floats, Indices, as_rows, finite, unit
+from fastembed.vectors.arrays import Floats, Indices, as_rows, finite, unit
 from fastembed.vectors.store import KEY_TYPES, VectorStore
 from fastembed.vectors.tables import BLOCK, extended, resized
 

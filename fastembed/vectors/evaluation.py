@@ -11,8 +11,9 @@ import numpy as np
 
 from fastembed.runtime.checks import optional_whole
 from fastembed.text.decoding import File, file_name, numbered_lines
+from fastembed.vectors.arrays import unit
 from fastembed.vectors.contents import Contents
-from fastembed.vectors.nearest import nearest, unit
+from fastembed.vectors.nearest import nearest
 from fastembed.vectors.queries import cosines
 
 logger = logging.getLogger(__name__)

@@ -11,15 +11,14 @@ from typing import IO
 import numpy as np
 
 from fastembed._core.format_vectors import Formatter
-from fastembed._core.keys import KeyTable
+from fastembed._core.keys import INTEGER_MARK, KeyTable
 from fastembed.runtime.resources import usable_cores
 from fastembed.storage.atomic import open_output
 from fastembed.storage.paths import is_url, name_of, open_input
 from fastembed.text.decoding import File
 from fastembed.text.tokenizers import to_utf8
+from fastembed.vectors.arrays import Floats, Indices
 from fastembed.vectors.contents import Contents
-from fastembed.vectors.index import INTEGER_MARK
-from fastembed.vectors.nearest import Floats, Indices
 
 BATCH = 1 << 20  # numbers
 WHITE_SPACE = b" \t\n\r\v\f"
@@ -33,7 +32,7 @@ def write_rows(
     prefix: bytes = b"",
     binary: bool = False,
 ) -> None:
-    """With spaces after keys, and or else tabs. A batch is written while the next is formatted."""
+    """Parted by spaces, or without keys by tabs. A batch is written while the next is formatted."""
     order = np.arange(len(vectors), dtype=np.int64) if order is None else order
     separator = b"\t" if keys is None else b" "
     jobs = [Formatter(vectors, keys, prefix, separator, binary) for _ in range(2)]

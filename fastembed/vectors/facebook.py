@@ -8,18 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from fastembed._core.facebook_words import write_entries
-from fastembed._core.keys import KeyTable, from_arrays
+from fastembed._core.keys import INTEGER_MARK, KeyTable, from_arrays
 from fastembed.runtime.checks import one_of, whole
 from fastembed.storage.atomic import open_output
 from fastembed.storage.paths import Path, is_plain, name_of, open_input
 from fastembed.text.subwords import Subwords
 from fastembed.text.tokenizers import to_utf8
 from fastembed.vectors import facebook_file as file
+from fastembed.vectors.arrays import Floats
 from fastembed.vectors.editing import ranks_as_counts
 from fastembed.vectors.export import check_keys
-from fastembed.vectors.index import INTEGER_MARK
 from fastembed.vectors.keyed import KeyedVectors
-from fastembed.vectors.nearest import Floats
 from fastembed.vectors.reading import Spelling
 from fastembed.vectors.subword_contents import SubwordContents
 from fastembed.vectors.subword_vectors import FastTextKeyedVectors
@@ -69,31 +68,27 @@ def read_facebook(
     encoding: str = "utf-8",
     unicode_errors: str = "strict",
     with_output: bool = False,
-    allocate: file.Allocate | None = None,
 ) -> FacebookModel:
-    """`allocate(rows, size)` makes the C-contiguous tables that the weights are read into."""
     spelling = Spelling(encoding, unicode_errors)
     with open_input(path) as stream:
         try:
             reader = file.Reader(stream, is_plain(name_of(path)))
-            return _read(reader, spelling, with_output, allocate)
+            return _read(reader, spelling, with_output)
         except ValueError as error:
             raise ValueError(f"{name_of(path)} {error}") from None
 
 
-def _read(
-    reader: file.Reader, spelling: Spelling, with_output: bool, allocate: file.Allocate | None
-) -> FacebookModel:
+def _read(reader: file.Reader, spelling: Spelling, with_output: bool) -> FacebookModel:
     h = reader.header()
     text, counts, n_tokens = reader.dictionary()
     reader.begin_matrix("input matrix", (len(counts) + h.bucket, h.dim))
     with file.unreadable():
         subwords = Subwords(h.minn, h.maxn, h.bucket)
         keys, respelled = _decode(text, spelling)
-    vocab, ngrams = reader.rows(len(keys), allocate), reader.rows(subwords.bucket, allocate)
+    vocab, ngrams = reader.rows(len(keys)), reader.rows(subwords.bucket)
     reader.skip_rows(h.bucket - subwords.bucket)
     reader.begin_matrix("output matrix", vocab.shape)
-    output = reader.rows(len(keys), allocate) if with_output else None
+    output = reader.rows(len(keys)) if with_output else None
     reader.skip_rows(0 if with_output else len(keys))
     reader.end()
 

@@ -3,7 +3,7 @@
 import io
 import os
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
@@ -12,17 +12,15 @@ import numpy as np
 from fastembed._core.facebook_words import read_entries
 from fastembed.runtime.checks import all_finite, one_of, real, whole
 from fastembed.runtime.resources import require_memory
+from fastembed.vectors.arrays import Floats, Indices
 from fastembed.vectors.contents import LARGEST_VECTOR
 from fastembed.vectors.layout import FASTTEXT_FILE
-from fastembed.vectors.nearest import Floats, Indices
 
 MAGIC, VERSION = 793712314, 12
 SIGNATURE, SETTINGS, SIZES, PRUNED, QUANTIZED, SHAPE = "<2i", "<12id", "<3iq", "<q", "<?", "<2q"
 LOSSES = {1: "hs", 2: "ns", 3: "softmax", 4: "ova"}
 CBOW, SKIP_GRAM, SUPERVISED = 1, 2, 3
 PIECE = 1 << 20  # bytes, which are checked while they are in cache; also the longest word
-
-Allocate = Callable[[int, int], Floats]
 
 
 class Header(NamedTuple):
@@ -134,11 +132,10 @@ class Reader:
             if self._stream.tell() + 4 * shape[0] * shape[1] > self._length:
                 raise _cut_short(part)
 
-    def rows(self, count: int, allocate: Allocate | None) -> Floats:
+    def rows(self, count: int) -> Floats:
         """The next rows of the matrix that was begun."""
         require_memory(4 * count * self._size, f"the {self._part}", "read the .vec file instead")
-        shape = count, self._size
-        rows = np.empty(shape, np.float32) if allocate is None else allocate(*shape)
+        rows = np.empty((count, self._size), np.float32)
         for start in range(0, rows.size, PIECE // 4):
             piece = rows.reshape(-1)[start : start + PIECE // 4]
             self._fill(piece.view(np.uint8).data, self._part)

@@ -80,7 +80,10 @@ class Formats(EditableStore):
                 f"none of the {len(self):,} keys is in {file_name(fname)}: call build_vocab() "
                 "first, and pass key_type=int if the keys are integers"
             )
-        factors = np.resize(np.asarray(self.vectors_lockf, np.float32), len(self))
+        factors = np.ravel(self.vectors_lockf).astype(np.float32)
+        if len(factors) not in (1, len(self)):
+            raise ValueError(f"vectors_lockf has {len(factors):,} values for {len(self):,} keys")
+        factors = np.resize(factors, len(self))
         factors[ours] = lockf
         self.contents.matrix()
         self.contents.write(ours, vectors[theirs[ours]])

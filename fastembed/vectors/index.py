@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastembed._core.finder import Finder
-from fastembed._core.keys import KeyTable
+from fastembed._core.keys import INTEGER_MARK, KeyTable
 from fastembed.text.vocabulary import Key
 
-INTEGER_MARK = 0xFD  # starts an integer key in a table, and never occurs in UTF-8
 SUGGESTED_FROM = 100_000  # the most frequent keys
 
 

@@ -13,12 +13,12 @@ from fastembed.text.decoding import File
 from fastembed.text.tokenizers import Tokenize
 from fastembed.text.vocabulary import Key
 from fastembed.vectors import evaluation, lookup, plots
+from fastembed.vectors.arrays import Floats, Indices
 from fastembed.vectors.comparing import Comparing
 from fastembed.vectors.contents import Contents
 from fastembed.vectors.editing import listed, ranks_as_counts
 from fastembed.vectors.formats import Formats
 from fastembed.vectors.means import Texts, corpus_for, embed
-from fastembed.vectors.nearest import Floats, Indices
 from fastembed.vectors.store import KEY_TYPES
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import numpy as np
 from fastembed.runtime.checks import optional_whole
 from fastembed.runtime.extras import needs_extra
 from fastembed.text.corpus import Corpus
+from fastembed.vectors.arrays import Indices, finite
 from fastembed.vectors.contents import Contents
-from fastembed.vectors.nearest import Indices, finite
 
 PADDING = 0
 FIRST_KEY = 2  # so that the row -1 of an unknown word becomes 1

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from fastembed._core.means import Means
 from fastembed.runtime.resources import worker_count
-from fastembed.text.corpus import Corpus
+from fastembed.text.corpus import Corpus, check_split
 from fastembed.text.reading import Encoded
-from fastembed.text.sources import first_document
+from fastembed.text.sources import first_document, known
 from fastembed.text.tokenizers import Tokenize
+from fastembed.vectors.arrays import Floats, as_rows, finite, unit
 from fastembed.vectors.contents import Contents
-from fastembed.vectors.nearest import Floats, as_rows, finite, unit
 
 Texts = Corpus | Iterable[Any]
 """Raw texts, token lists, a 2-D integer array or a `Corpus`."""
@@ -44,8 +44,8 @@ def mean_vectors(
     scales = None if weights is None else np.ascontiguousarray(weights, np.float32)
     if scales is not None and scales.shape != (len(matrix),):
         raise ValueError(f"{len(matrix):,} vectors, but weights of shape {scales.shape}")
-    known = np.maximum(rows, -1).astype(np.int32)
-    job = Means(ids, offsets, known, matrix, scales, worker_count(workers))
+    places = np.maximum(rows, -1).astype(np.int32)
+    job = Means(ids, offsets, places, matrix, scales, worker_count(workers))
     job.run()
     return finite(job.result)
 
@@ -55,9 +55,9 @@ def embed(
 ) -> Floats:
     rows, vectors = contents.resolve(corpus.table, workers)
     if unit_words:
-        known = np.flatnonzero(rows >= 0)
-        vectors = unit(vectors[rows[known]])
-        rows[known] = np.arange(len(known))
+        found = np.flatnonzero(rows >= 0)
+        vectors = unit(vectors[rows[found]])
+        rows[found] = np.arange(len(found))
     means = mean_vectors(corpus, rows, vectors, None, workers)
     return unit(means) if unit_means else means
 
@@ -71,7 +71,7 @@ def corpus_for(texts: Texts, tokenize: Tokenize | None, workers: int | None = No
         workers: threads; by default, every usable core.
     """
     if isinstance(texts, Corpus):
-        return texts
+        return check_split(texts, tokenize)
     if isinstance(texts, str):
         raise TypeError("expected many texts, not one str: pass [text], or Corpus(path) for a file")
     if isinstance(texts, np.ndarray) and texts.ndim == 2:
@@ -81,14 +81,9 @@ def corpus_for(texts: Texts, tokenize: Tokenize | None, workers: int | None = No
         raise TypeError("expected texts, not a path: pass Corpus(path) to read a file")
     if not isinstance(first, str):
         return Corpus(items, workers=workers, progress=False)
-    if tokenize is None:
-        raise ValueError(
-            "it is not known how this model's text was split into words: pass token lists, or "
-            "tokenize='whitespace', 'words' or a function"
-        )
     # Corpus refuses texts that all name files, which here are just texts. An empty one goes first.
     keys, ids, offsets = Corpus(
-        chain([""], items), tokenize=tokenize, workers=workers, progress=False
+        chain([""], items), tokenize=known(tokenize), workers=workers, progress=False
     ).encoded
     encoded = Encoded(keys, ids[offsets[1] :], offsets[1:] - offsets[1])
     return Corpus.from_encoded(encoded, tokenize, workers)

@@ -2,29 +2,25 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastembed._core.lookup import NOT_FINITE, Units
-from fastembed._core.nearest import Scan, Search, heap_of, read_heaps
+from fastembed._core.nearest import Search, heap_of, read_heaps
 from fastembed._core.sketch import Sketch
 from fastembed._core.sparse_scan import Lists, SparseScan, SparseSearch
-from fastembed.runtime.checks import all_finite, one_of, whole
+from fastembed.runtime.checks import check_sparse, one_of, whole
 from fastembed.runtime.resources import worker_count
+from fastembed.vectors.arrays import Floats, Indices, as_rows, check_rows, finite, run_checked, unit
 
-Floats = NDArray[np.float32]
-Indices = NDArray[np.int64]
 Heaps = NDArray[np.uint64]
 Searcher = Callable[[Any], Heaps]
 """Gives the heaps of best items for some queries."""
-Checked = TypeVar("Checked", Scan, Search, Units)
 
 MOST_ITEMS = 2**31 - 1
 BATCH_FLOATS = 1 << 19  # queries, with their heaps, that are searched for at once
 FEW_SPARSE_QUERIES = 5  # up to so many, a scan each beats indexing the items by column
-SMALL = 1 << 16  # numbers
 
 
 def nearest(
@@ -83,7 +79,7 @@ def search_dense(
         rows = some.toarray() if _is_sparse(some) else some
         units = unit(rows)  # which refuses NaN under either metric
         given = units if cosine else np.ascontiguousarray(rows)
-        return _run(Search(given, items, chosen, cosine, topn, threads, sketch)).heaps
+        return run_checked(Search(given, items, chosen, cosine, topn, threads, sketch)).heaps
 
     indices, scores = _in_batches(search, queries, topn, items.shape[1])
     return indices if chosen is None else chosen[indices], scores
@@ -103,13 +99,6 @@ def _in_batches(search: Searcher, queries: Any, topn: int, size: int) -> tuple[I
         part = slice(start, start + step)
         read_heaps(search(queries[part]), indices[part], scores[part])
     return indices, scores
-
-
-def _run(job: Checked) -> Checked:
-    job.run()
-    if job.not_finite:
-        raise ValueError(NOT_FINITE)
-    return job
 
 
 def distinct_rows(allow: ArrayLike, count: int) -> Indices:
@@ -171,54 +160,8 @@ def _as_csr(name: str, matrix: Any) -> Any:
     from scipy.sparse import csr_array
 
     rows = csr_array(matrix if _is_sparse(matrix) else as_rows(name, matrix))
-    _check_rows(name, rows.shape)
-    rows.check_format()  # the kernel trusts the indices
+    check_rows(name, rows.shape)
+    check_sparse(rows)
     return csr_array(
         (rows.data.astype(np.float32, copy=False), rows.indices, rows.indptr), rows.shape
     )
-
-
-def threads_for(products: int) -> int:
-    """Counting the cores would take longer than the work on a few vectors."""
-    return 1 if products < 4 * SMALL else worker_count(None)
-
-
-def projections(queries: Floats, items: Floats) -> Floats:
-    """Each query's dot product with each item at length 1: a cosine, for a query of length 1."""
-    return _run(Scan(items, queries, True, threads_for(items.size))).result
-
-
-def scores_of(query: Floats, items: Floats) -> Floats:
-    """The cosine of one vector with every item."""
-    return projections(unit(query[None]), items).reshape(-1)
-
-
-def lengths(items: Floats) -> Floats:
-    """The length of every row."""
-    return _run(Scan(items, None, False, threads_for(items.size))).result.reshape(-1)
-
-
-def unit(vectors: ArrayLike, out: Floats | None = None) -> Floats:
-    """A vector, or each row of a matrix, at length 1; a zero vector stays zero."""
-    rows = np.asarray(vectors, np.float32, "C")
-    out = np.empty(rows.shape, np.float32) if out is None else out
-    _run(Units(rows, out, threads_for(rows.size)))
-    return out
-
-
-def finite(values: Floats) -> Floats:
-    if not (np.isfinite(values).all() if values.size < SMALL else all_finite(values)):
-        raise ValueError(NOT_FINITE)
-    return values
-
-
-def _check_rows(name: str, shape: tuple[int, ...]) -> None:
-    if len(shape) != 2:
-        raise ValueError(f"{name} must have a vector in each row, not the shape {shape}")
-
-
-def as_rows(name: str, vectors: ArrayLike) -> Floats:
-    """As a float32 matrix whose rows are contiguous, copied only if need be."""
-    rows = np.asarray(vectors, np.float32)
-    _check_rows(name, rows.shape)
-    return rows if rows.strides[1] == 4 and rows.flags.aligned else rows.copy()

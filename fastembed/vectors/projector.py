@@ -6,9 +6,9 @@ from fastembed._core.keys import KeyTable
 from fastembed.storage.atomic import open_output
 from fastembed.storage.paths import Path, name_of
 from fastembed.text.decoding import numbered_lines
+from fastembed.vectors.arrays import Floats
 from fastembed.vectors.contents import Contents
 from fastembed.vectors.export import check_keys, write_rows
-from fastembed.vectors.nearest import Floats
 from fastembed.vectors.reading import Spelling, read_vectors
 
 TENSORS, METADATA = "tensors.tsv", "metadata.tsv"

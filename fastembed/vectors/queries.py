@@ -9,19 +9,10 @@ import numpy as np
 
 from fastembed.runtime.checks import optional_whole, whole
 from fastembed.text.vocabulary import Key
+from fastembed.vectors.arrays import Floats, Indices, finite, projections, threads_for, unit
 from fastembed.vectors.contents import Contents
 from fastembed.vectors.editing import listed
-from fastembed.vectors.nearest import (
-    Floats,
-    Indices,
-    best_of,
-    distinct_rows,
-    finite,
-    projections,
-    search_dense,
-    threads_for,
-    unit,
-)
+from fastembed.vectors.nearest import best_of, distinct_rows, search_dense
 from fastembed.vectors.store import KEY_TYPES
 
 Term = Key | np.ndarray

@@ -20,8 +20,8 @@ from fastembed.storage.paths import open_input
 from fastembed.text.decoding import File, file_name, numbered_lines, read_text
 from fastembed.text.tokenizers import to_utf8
 from fastembed.text.vocabulary import Key
+from fastembed.vectors.arrays import Floats
 from fastembed.vectors.layout import Layout, flaw_in, layout_of
-from fastembed.vectors.nearest import Floats
 
 logger = logging.getLogger(__name__)
 

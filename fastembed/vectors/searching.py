@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastembed.text.vocabulary import Key
+from fastembed.vectors.arrays import Floats, scores_of, unit
 from fastembed.vectors.editing import listed
-from fastembed.vectors.nearest import Floats, scores_of, unit
 from fastembed.vectors.queries import (
     Neighbours,
     Terms,

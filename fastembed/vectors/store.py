@@ -13,9 +13,9 @@ from fastembed.storage.model_file import State
 from fastembed.storage.saved import Saved, stored_array
 from fastembed.text.tokenizers import Tokenize, tokenizer_name
 from fastembed.text.vocabulary import Key
+from fastembed.vectors.arrays import Floats, lengths, unit
 from fastembed.vectors.contents import LARGEST_VECTOR, Contents
 from fastembed.vectors.index import KeyIndex
-from fastembed.vectors.nearest import Floats, lengths, unit
 
 KEY_TYPES = (str, int, np.integer)
 
@@ -76,22 +76,6 @@ class VectorStore(Saved):
         contents.index = KeyIndex(contents.index.table())
         vars(store).update(vars(self), contents=contents, expandos=dict(self.expandos))
         return store
-
-    # Former names of `contents` and its parts, for callers that have yet to move.
-    def _matrix(self) -> Floats:
-        return self.contents.matrix()
-
-    @property
-    def _index(self) -> KeyIndex:
-        return self.contents.index
-
-    @property
-    def _vectors(self) -> Floats:
-        return self.contents.array
-
-    @_vectors.setter
-    def _vectors(self, vectors: Floats) -> None:
-        self.contents.array = vectors
 
     @property
     def vectors(self) -> Floats:
@@ -214,8 +198,7 @@ class VectorStore(Saved):
             store.expandos[name] = np.fromiter(values, object) if is_text else np.asarray(values)
         if len(store._attributes()) != len(store.expandos):
             raise ValueError("an attribute lacks a value for each key")
-        if "lockf" in state:
-            store.vectors_lockf = np.array(stored_array(state, "lockf", np.float32, None))
+        store.vectors_lockf = np.array(stored_array(state, "lockf", np.float32, None))
         return store
 
 

@@ -12,9 +12,9 @@ from fastembed.runtime.resources import worker_count
 from fastembed.storage.model_file import State
 from fastembed.storage.saved import stored_array
 from fastembed.text.subwords import Subwords
+from fastembed.vectors.arrays import Floats, Indices, finite, threads_for, unit
 from fastembed.vectors.contents import Contents
 from fastembed.vectors.index import are_integers
-from fastembed.vectors.nearest import Floats, Indices, finite, threads_for, unit
 from fastembed.vectors.tables import appended, times, writable
 
 NO_SUBWORDS = Subwords(bucket=0)
@@ -22,7 +22,7 @@ USUAL_NUMBERS = 2000  # that are summed for a word
 
 
 class SubwordContents(Contents):
-    """`array` is made from `vocab` and `ngrams` by `compose`, and edits to it move `vocab`."""
+    """`array` is made from `vocab` and `ngrams` by `compose`; `write` moves `vocab` to match."""
 
     def __init__(self, keys: KeyTable, vectors: ArrayLike) -> None:
         super().__init__(keys, vectors)

@@ -12,8 +12,8 @@ from fastembed.storage.saved import stored_array
 from fastembed.text.decoding import File
 from fastembed.text.subwords import Subwords
 from fastembed.text.vocabulary import Key
+from fastembed.vectors.arrays import Floats
 from fastembed.vectors.keyed import KeyedVectors
-from fastembed.vectors.nearest import Floats
 from fastembed.vectors.subword_contents import SubwordContents
 from fastembed.vectors.tables import as_table, resized
 

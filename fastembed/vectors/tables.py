@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastembed.runtime.resources import require_memory
-from fastembed.vectors.nearest import Floats, as_rows, finite
+from fastembed.vectors.arrays import Floats, as_rows, finite
 
 BLOCK = 8192  # rows
 

@@ -246,3 +246,8 @@ def test_what_stanfords_files_cannot_hold_is_refused(tmp_path, tokens, second, m
     with pytest.raises(ValueError, match=message):
         fe.Cooccurrence([tokens], min_count=1).save_stanford(tmp_path / "a", tmp_path / second)
     assert os.listdir(tmp_path) == []
+
+
+def test_min_count_beside_a_vocabulary_is_refused():
+    with pytest.raises(ValueError, match="drop min_count"):
+        fe.Cooccurrence(["a b"], min_count=50, vocabulary=fe.Vocabulary(["a", "b"], [1, 1]))

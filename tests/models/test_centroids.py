@@ -106,7 +106,7 @@ def test_later_keys_of_the_source_change_nothing():
         ({"vectors": "vectors.txt"}, TEXTS, "KeyedVectors or a word model"),
         ({"tokenize": "letters"}, TEXTS, "tokenize must be"),
         ({}, "a text", "not one str"),
-        ({}, fe.Corpus(TEXTS, tokenize="words"), "was split with 'words'"),
+        ({}, fe.Corpus(TEXTS, tokenize="words"), "split with tokenize='words'"),
         ({"weighting": "sif"}, ["", ""], "no word"),
     ],
 )

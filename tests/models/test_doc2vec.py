@@ -273,3 +273,18 @@ def test_the_command_numbers_the_lines(tmp_path):
     assert main(["train", "doc2vec", str(text), "-o", model, "--dm", "0", "--sample", "0"]) == 0
     vectors = fe.load(model).dv.vectors
     assert topic_accuracy(vectors, vectors) > 0.95
+
+
+def test_a_refused_resume_adds_no_tag():
+    class Stop(fe.CallbackAny2Vec):
+        def on_epoch_begin(self, model):
+            if model.history:
+                raise InterruptedError
+
+    model, first = fe.Doc2Vec(min_count=1), [fe.TaggedDocument(["a", "b"], ["one"])]
+    model.build_vocab(first)
+    with pytest.raises(InterruptedError):
+        model.train(first, callbacks=[Stop()])
+    with pytest.raises(ValueError, match="another corpus"):
+        model.resume([fe.TaggedDocument(["a", "b", "a"], ["two"])])
+    assert model.dv.index_to_key == ["one"]

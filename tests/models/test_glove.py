@@ -287,3 +287,23 @@ def test_the_command_line_trains_the_same_model(tmp_path, capsys, command, model
     assert loaded.tokenize == "words"
     assert main(["info", output]) == 0
     assert "window" in capsys.readouterr().out
+
+
+def test_frozen_words_are_refused():
+    model = fe.GloVe(["a b c"], min_count=1, epochs=1)
+    model.wv.vectors_lockf = np.array([0, 1, 1], np.float32)
+    with pytest.raises(ValueError, match="cannot freeze"):
+        model.train(1)
+
+
+def test_a_checkpoint_does_not_go_on_under_another_weighting(tmp_path):
+    class Stop(fe.CallbackAny2Vec):
+        def on_epoch_begin(self, model):
+            if model.history:
+                raise InterruptedError
+
+    first, other = (fe.Cooccurrence(["a b c"], 2, 1, way) for way in ("harmonic", "uniform"))
+    with pytest.raises(InterruptedError):
+        fe.GloVe(first, checkpoint=tmp_path / "run.fe", callbacks=[Stop()])
+    with pytest.raises(ValueError, match="on other counts"):
+        fe.GloVe(other, checkpoint=tmp_path / "run.fe")

@@ -60,3 +60,17 @@ def test_word_vectors_follow_the_latest_fit():
 def test_a_model_that_cannot_fit_in_memory_is_refused():
     with pytest.raises(MemoryError, match=r"900,000 dimensions .* GB .* lower n_components"):
         fe.LSA(900_000).fit(sparse.identity(1_000_000, format="csr"))
+
+
+def test_lists_of_numbers_are_rows_after_a_fit_on_words():
+    model = fe.LSA(2).fit(["red green", "green blue", "blue"])
+    np.testing.assert_array_equal(
+        model.transform([[1, 0, 2]]), model.transform(np.array([[1, 0, 2]]))
+    )
+
+
+def test_word_vectors_follow_assigned_components():
+    model = fe.LSA(2).fit(["red green", "green blue", "blue"])
+    before = model.wv.vectors
+    model.components_ = -model.components_
+    np.testing.assert_array_equal(model.wv.vectors, -before)

@@ -138,7 +138,7 @@ def test_auto_drops_the_common_words_of_any_language(model):
         ({"max_df": 1.5}, TEXTS, "max_df must be at most 1"),
         ({"random_state": "a"}, TEXTS, "random_state"),
         ({"n_jobs": 0}, TEXTS, "n_jobs"),
-        ({"tokenize": "words"}, fe.Corpus(TEXTS), "split by 'whitespace'"),
+        ({"tokenize": "words"}, fe.Corpus(TEXTS), "split with tokenize='whitespace'"),
     ],
 )
 def test_a_refused_fit_leaves_the_model_as_it_was(model, options, source, message):

@@ -170,3 +170,12 @@ def test_locks_that_do_not_fit_are_refused(locks):
     with pytest.raises(ValueError, match="vectors_lockf"):
         train()
     assert model.history == []
+
+
+def test_an_update_keeps_attributes_and_a_new_vocabulary_drops_them():
+    model = fe.Word2Vec([["a", "b"]], min_count=1)
+    model.wv.set_vecattr("b", "part", "noun")
+    model.build_vocab([["c", "a"]], update=True)
+    assert model.wv.get_vecattr("b", "part") == "noun"
+    model.build_vocab([["x", "y", "z"]])
+    assert list(model.wv.expandos) == ["count"]

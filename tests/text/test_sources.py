@@ -186,3 +186,15 @@ def test_file_names_given_as_texts_are_refused(tmp_path):
 def test_what_would_mislead_is_refused(source, options, error, message):
     with pytest.raises(error, match=message):
         fe.Corpus(source, **options)
+
+
+def test_a_column_named_read_is_not_a_stream():
+    with pytest.raises(TypeError, match="a whole DataFrame"):
+        fe.Corpus(pd.DataFrame({"read": COLUMN}))
+    assert list(fe.Corpus(pd.Series(COLUMN, ["a", "read", "b"]))) == DOCUMENTS
+
+
+def test_a_saved_corpus_is_not_read_as_text(tmp_path):
+    fe.Corpus(COLUMN).save(tmp_path / "c.fe")
+    with pytest.raises(ValueError, match=r"fastembed\.load"):
+        fe.Corpus(tmp_path / "c.fe")

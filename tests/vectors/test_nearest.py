@@ -105,3 +105,10 @@ def test_ctrl_c_stops_a_long_search():
     threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         fe.nearest(items[:1000], items)
+
+
+def test_rows_that_promise_cells_which_are_not_there_are_refused():
+    items = sparse.csr_array((2, 3), dtype=np.float32)
+    items.indptr = np.array([0, 5, 0], np.int32)
+    with pytest.raises(ValueError, match="damaged"):
+        fe.nearest(np.ones((1, 3)), items)

@@ -117,3 +117,27 @@ def test_plot_writes_a_page_an_image_and_the_loss(run):
 )
 def test_errors_name_the_cause(run, line, message):
     assert message in run(line, b"a 0.5\n", code=1).decode()
+
+
+@pytest.mark.parametrize("model", [fe.CentroidVectorizer(weighting="sif"), fe.LSA(2)], ids=type)
+def test_embed_applies_a_document_models_own_weights(run, model):
+    model.fit(["king queen cat", "cat cat dog", "dog king", "queen"]).save("m.fe")
+    run("embed m.fe texts.txt -o rows.npy")
+    expected = model.transform(["King, cat!", "", "dog"])
+    np.testing.assert_allclose(np.load("rows.npy"), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "module"), [("m.fe.zst", "backports.zstd"), ("s3://b/m", "boto3")]
+)
+def test_an_output_that_needs_a_missing_package_is_refused_before_any_work(python, name, module):
+    script = """
+import sys
+from fastembed.storage.atomic import check_output
+sys.modules.update(dict.fromkeys([sys.argv[2], "compression", "zstandard"]))
+try:
+    check_output(sys.argv[1])
+except ImportError as error:
+    print(error)
+"""
+    assert 'pip install ".[remote]"' in python(script, name, module)

@@ -12,8 +12,8 @@ from fastembed._core.frame import Frames
 from fastembed._core.ngram_score import LEAST, SCORE, CorpusScoring, Reader, TextScoring
 from fastembed._core.ngram_trie import Trie
 from fastembed.text import documents
-from fastembed.text.corpus import Corpus
-from fastembed.text.sources import first_document
+from fastembed.text.corpus import Corpus, check_split
+from fastembed.text.sources import first_document, is_integer_rows, is_stream
 from fastembed.text.tokenizers import (
     TOKENIZERS,
     FoldingTokenizer,
@@ -99,7 +99,7 @@ def score_all(
             "many sentences were expected, not one str: pass a list of them, or for a file "
             "a pathlib.Path or a Corpus"
         )
-    if isinstance(sentences, os.PathLike) or hasattr(sentences, "read") or _is_paths(sentences):
+    if isinstance(sentences, os.PathLike) or is_stream(sentences) or _are_files(sentences):
         sentences = Corpus(sentences, tokenize=required(tokenize), workers=options.workers)
     if isinstance(sentences, Corpus):
         return _score_corpus(readers.trie, sentences, tokenize, options)
@@ -109,21 +109,16 @@ def score_all(
     return Scores(*map(np.concatenate, zip(*rounds, strict=True)))
 
 
-def _is_paths(sentences: object) -> bool:
+def _are_files(sentences: object) -> bool:
     return isinstance(sentences, list | tuple) and any(
-        isinstance(first, os.PathLike) for first in sentences[:1]
+        isinstance(first, os.PathLike) or is_stream(first) for first in sentences[:1]
     )
 
 
 def _score_corpus(
     trie: Trie, corpus: Corpus, tokenize: Tokenize | None, options: Options
 ) -> Scores:
-    if corpus.tokenize == "whitespace" != tokenize and isinstance(tokenize, str):
-        raise ValueError(
-            f"this model splits text with tokenize={tokenize!r}, and the Corpus was split at "
-            "whitespace: give the same tokenize= to both"
-        )
-    _, ids, offsets = corpus.encoded
+    _, ids, offsets = check_split(corpus, tokenize).encoded
     marks = np.searchsorted(offsets, np.arange(CHUNK, len(ids), CHUNK))
     cuts = np.concatenate([[0], marks, [len(corpus)]])
     job = CorpusScoring(trie, ids, offsets, corpus.rows_in(trie.keys), cuts, options)
@@ -133,7 +128,7 @@ def _score_corpus(
 
 def pieces_of(sentences: Any, tokenize: Tokenize | None) -> tuple[str | None, Iterator[bytes]]:
     """Texts or token lists as pieces of whole sentences, and the name of their reader."""
-    if isinstance(sentences, np.ndarray) and sentences.ndim == 2 and sentences.dtype.kind in "iu":
+    if is_integer_rows(sentences):
         return None, documents.row_pieces(sentences)
     first, items = first_document(sentences)
     if not isinstance(first, str):

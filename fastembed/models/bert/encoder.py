@@ -16,7 +16,7 @@ from fastembed.models.bert.windows import Splitter, Window
 from fastembed.runtime.checks import all_finite
 from fastembed.runtime.progress import Report
 from fastembed.runtime.resources import usable_cores
-from fastembed.vectors.nearest import Floats
+from fastembed.vectors.arrays import Floats
 
 Tensor = Any
 

@@ -17,8 +17,8 @@ from fastembed.runtime.resources import worker_count
 from fastembed.storage.paths import Path, name_of
 from fastembed.text.documents import is_missing
 from fastembed.text.sources import documents_in
+from fastembed.vectors.arrays import Floats, unit
 from fastembed.vectors.keyed import KeyedVectors
-from fastembed.vectors.nearest import Floats, unit
 
 logger = logging.getLogger(__name__)
 

@@ -112,7 +112,7 @@ def test_a_model_remembers_a_named_tokenizer(tmp_path):
     assert model.probability("Café", "The") == model.probability("café", ["the"]) > 0.3
     with pytest.raises(ValueError, match="is 2 tokens"):
         model.probability("café-open", "the")
-    with pytest.raises(ValueError, match="the same tokenize="):
+    with pytest.raises(ValueError, match="read it with tokenize="):
         model.perplexity(fe.Corpus([text]))
 
 
@@ -242,3 +242,8 @@ def test_python_threads_can_share_a_model(small, test_lines):
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(small.score_batch, [test_lines * 20] * 8))
     assert (np.array(found) == np.tile(small.score_batch(test_lines), 20)).all()
+
+
+def test_a_list_of_open_files_is_read():
+    model, files = NgramModel(THREE), [io.StringIO(line) for line in THREE]
+    assert model.score_batch(files).tolist() == model.score_batch(THREE).tolist()

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fastembed as fe
-from fastembed.vectors.nearest import unit
+from fastembed.vectors.arrays import unit
 
 PAIR = "My dog is cute.", "He likes playing."
 

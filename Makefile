@@ -6,14 +6,16 @@ COMPILED := setup.py $(wildcard csrc/*.* csrc/*/*.* fastembed/_core/*.pyx fastem
 # Passed through the environment, so that no file name is read as shell code.
 export CORPUS
 
-.PHONY: demo test test-all lint bench install clean
+.PHONY: demo test test-all lint bench docs install clean
 .PHONY: sanitize fuzz test-arm test-no-avx dist test-dist
 
 demo: install
 	@$(BIN)/python examples/demo.py $${CORPUS:+"$$CORPUS"}
 
+PARALLEL ?= --numprocesses auto --maxprocesses 4 --dist loadfile
+
 test: $(VENV)/.test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest $(PARALLEL) $(ARGS)
 
 test-all: $(VENV)/.test-all test
 
@@ -24,6 +26,10 @@ lint: $(VENV)/.lint
 
 bench: $(VENV)/.bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m pytest benchmarks $${CORPUS:+--corpus "$$CORPUS"} $(ARGS)
+
+docs: $(VENV)/.test
+	$(BIN)/python -m scripts.api_reference
+	$(BIN)/python -m scripts.speed_chart
 
 # $(call build_apart,NAME) builds the package into build/NAME/lib. Commands run from that folder, so
 # that they and their children import that build and no other.
@@ -49,7 +55,7 @@ sanitized-build: $(VENV)/.test $(VENV)/.platforms
 	CC="$(CLANG)" CFLAGS="$(SANITIZERS)" $(call build_apart,sanitize)
 
 sanitize: sanitized-build
-	$(SANITIZED) $(PYTEST_APART) --capture=sys -m "not (corpus or native)" $(ARGS) \
+	$(SANITIZED) $(PYTEST_APART) --capture=sys -m "not (corpus or native)" $(PARALLEL) $(ARGS) \
 		$(addprefix "$(CURDIR)"/,$(TESTS))
 
 fuzz: sanitized-build

@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -48,9 +50,12 @@ def shared():
 @pytest.fixture(scope="session")
 def data(shared, pytestconfig):
     """The folder with wiki.txt and the other unpacked corpora."""
-    folder = pytestconfig.cache.mkdir("data")
-    if not (folder / "wiki_test.txt").exists():
-        subprocess.run([sys.executable, shared / "unpack.py", folder], check=True)
+    folder = pytestconfig.cache.mkdir("corpora") / "unpacked"
+    if not folder.exists():
+        with tempfile.TemporaryDirectory(dir=folder.parent) as apart:
+            subprocess.run([sys.executable, shared / "unpack.py", Path(apart, "new")], check=True)
+            with suppress(OSError):  # another process of this run was quicker
+                Path(apart, "new").rename(folder)
     return folder
 
 

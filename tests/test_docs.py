@@ -1,5 +1,6 @@
 """Runs the examples in the manual: a page's Python blocks in turn, and its `fastembed` commands."""
 
+import importlib
 import re
 import shlex
 import shutil
@@ -12,7 +13,7 @@ from fastembed.cli import main
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-NEEDS = {"bert.md": ["torch", "transformers"]}
+NEEDS = {"bert.md": ["torch", "transformers"], "cluster.md": ["distributed"]}
 
 
 def examples(page):
@@ -51,3 +52,9 @@ def test_examples_run(page, folder):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("script", ["api_reference", "speed_chart"])
+def test_what_make_docs_writes_is_up_to_date(script):
+    module = importlib.import_module(f"scripts.{script}")
+    assert module.PAGE.read_text("utf-8") == module.page()

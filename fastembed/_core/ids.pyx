@@ -1,4 +1,4 @@
-"""Passes over the token ids of a corpus. Callers have checked the ids and offsets."""
+"""Counting, sorting and renumbering the token ids of a corpus. Callers have checked the ids and offsets."""
 
 from libc.stdint cimport int32_t, int64_t
 
@@ -11,17 +11,24 @@ cdef enum:
 
 
 cdef class Counter(Job):
-    """How often each id occurs. Each thread counts apart, so `counts` has a row for each."""
+    """How often each id occurs."""
 
     cdef const int32_t[::1] ids
-    cdef int64_t[:, ::1] rows
-    cdef readonly object counts
+    cdef int64_t[:, ::1] rows  # one for each thread
 
     def __init__(self, const int32_t[::1] ids not None, int64_t keys, int workers):
         # More threads than this would spend longer on their rows than on the text.
         Job.__init__(self, (ids.shape[0] + CHUNK - 1) // CHUNK, min(workers, ids.shape[0] // (16 * keys + 1)))
         self.ids = ids
-        self.rows = self.counts = np.zeros((self.threads, keys), np.int64)
+        self.rows = np.zeros((self.threads, keys), np.int64)
+
+    def count(self):
+        self.run()
+        return self.counts
+
+    @property
+    def counts(self):
+        return np.asarray(self.rows).sum(axis=0)
 
     cdef int work(self, int64_t chunk, int thread) noexcept nogil:
         cdef int64_t *counts = &self.rows[thread, 0]

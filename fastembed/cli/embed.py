@@ -102,8 +102,7 @@ def _texts(arguments: argparse.Namespace) -> Iterator[str]:
     sources: list[File] = []
     for name in arguments.sources:
         sources += [sys.stdin.buffer] if name == "-" else expand(name)
-    defaults: dict[str, Any] = {"field": None, "encoding": "utf-8", "errors": "strict"}
-    files = Files(sources, **defaults | given_options(arguments, Files))
+    files = Files(sources, **given_options(arguments, Files))
     return files.lines() if files.field is None else files.field_values()
 
 

@@ -14,15 +14,13 @@ from fastembed.cli.output import add_json_option, show
 from fastembed.cli.train import declare_trainer
 from fastembed.counts.ngram import scoring
 from fastembed.counts.ngram.arpa_out import check_exportable, is_arpa
-from fastembed.counts.ngram.lines import whole_lines
 from fastembed.counts.ngram.scoring import Options, Scores
 from fastembed.models.ngram import NgramModel
 from fastembed.runtime.resources import worker_count
 from fastembed.storage.paths import Path
 from fastembed.text.corpus import Corpus
+from fastembed.text.lines import whole_lines
 from fastembed.text.sources import open_source
-
-READING: dict[str, Any] = {"field": None, "encoding": "utf-8", "errors": "strict"}
 
 
 class _Model(NgramModel):
@@ -95,7 +93,7 @@ def _score(arguments: argparse.Namespace) -> None:
 
 
 def _rounds(arguments: argparse.Namespace) -> Iterator[Scores]:
-    given = READING | given_options(arguments, Corpus)
+    given = given_options(arguments, Corpus)
     workers, name = worker_count(given.pop("workers", None)), arguments.model
     piped = arguments.sources in ([], ["-"])
     if not piped and "-" in arguments.sources:

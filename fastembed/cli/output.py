@@ -4,6 +4,8 @@ import argparse
 import json
 from collections.abc import Iterable
 
+from fastembed.text.printing import printable
+
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, for scripts")
@@ -19,9 +21,8 @@ def show(arguments: argparse.Namespace, result: object, rows: Iterable[Iterable[
 
 
 def _cell(value: object) -> str:
-    """Control characters in a word are spelled out, so they cannot add rows or steer a terminal."""
     if isinstance(value, float):
         return f"{value:.4f}" if abs(value) >= 0.01 else f"{value:.4g}"
     if isinstance(value, list):
         return " ".join(map(_cell, value))
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+    return printable(value)

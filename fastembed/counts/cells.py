@@ -22,11 +22,6 @@ Block = tuple[int, Indices, NDArray[np.int32], NDArray[np.float64]]
 BLOCK_CELLS = 1 << 19
 
 
-def running_total(sizes: NDArray[Any]) -> Indices:
-    """0, and then each partial sum."""
-    return np.concatenate([np.zeros(1, np.int64), np.cumsum(sizes, dtype=np.int64)])
-
-
 def cuts_of(totals: Indices, step: int) -> Indices:
     """Cuts through a running total, into ranges that exceed `step` by less than their last item."""
     inner = np.searchsorted(totals, np.arange(totals[0] + step, totals[-1], step))

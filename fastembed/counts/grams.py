@@ -92,9 +92,7 @@ def choose_terms(units: Units, grams: Grams, limits: Limits, workers: int) -> Ch
 
 
 def _totals(units: Units, workers: int) -> NDArray[np.int64]:
-    counter = Counter(units.ids, len(units.keys), workers)
-    counter.run()
-    return np.asarray(counter.counts.sum(axis=0))
+    return Counter(units.ids, len(units.keys), workers).count()
 
 
 def _single_units(

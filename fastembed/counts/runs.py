@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastembed._core.tally import RowSums, RunSums
-from fastembed.counts.cells import Cells, Indices, cuts_of, running_total
+from fastembed.counts.cells import Cells, Indices, cuts_of
 from fastembed.runtime.progress import Report
+from fastembed.storage.offsets import running_total
 from fastembed.storage.paged import Paged
 from fastembed.storage.spool import Spool
 

@@ -11,7 +11,7 @@ from fastembed._core.terms import DocumentCounter, RowCounter
 from fastembed.runtime.resources import require_memory, worker_count
 from fastembed.text.corpus import Corpus
 
-Cells = tuple[np.ndarray, np.ndarray, np.ndarray]
+CsrParts = tuple[np.ndarray, np.ndarray, np.ndarray]
 """The data, column indices and row offsets of a CSR matrix."""
 
 WIDE = 2**31  # cells or rows from which SciPy needs 64-bit indices
@@ -36,7 +36,7 @@ def term_matrix(
     return as_csr(cells_of(counter.measure(), np.dtype(dtype)), n_columns)
 
 
-def cells_of(rows: RowCounter, dtype: np.dtype) -> Cells:
+def cells_of(rows: RowCounter, dtype: np.dtype) -> CsrParts:
     """Of rows that have been measured. Their ids need no longer be held."""
     index = np.dtype(np.int64 if max(rows.cells, rows.rows) >= WIDE else np.int32)
     require_memory(
@@ -53,7 +53,7 @@ def document_frequencies(corpus: Corpus, workers: int | None = None) -> NDArray[
     return DocumentCounter(ids, offsets, len(keys), worker_count(workers)).count()
 
 
-def as_csr(cells: Cells, width: int, kind: Any = csr_matrix) -> Any:
+def as_csr(cells: CsrParts, width: int, kind: Any = csr_matrix) -> Any:
     """Wrap sound, sorted cells. SciPy's own checks take longer than counting a short text does."""
     matrix = object.__new__(kind)
     matrix.__dict__ = _blank(kind, len(cells[2]) - 1, width).copy()

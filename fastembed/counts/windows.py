@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 
 from fastembed._core.places import Places
 from fastembed._core.tally import WindowSums
-from fastembed.counts.cells import Cells, Indices, running_total
+from fastembed.counts.cells import Cells, Indices
 from fastembed.counts.runs import Runs, batch_cells
 from fastembed.runtime.progress import Progress, Report
+from fastembed.storage.offsets import running_total
 from fastembed.text.corpus import Corpus
 from fastembed.text.vocabulary import Vocabulary
 

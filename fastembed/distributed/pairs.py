@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastembed._core.tally import RunSums
-from fastembed.counts.cells import Cells, Indices, cuts_of, running_total
+from fastembed.counts.cells import Cells, Indices, cuts_of
 from fastembed.counts.runs import Runs, batch_cells
 from fastembed.counts.windows import Windows, count_pairs
 from fastembed.distributed.member import Member
 from fastembed.distributed.team import Team
 from fastembed.distributed.text import ShardedText
 from fastembed.runtime.progress import Progress, Report
+from fastembed.storage.offsets import running_total
 from fastembed.storage.paged import Paged
 from fastembed.text.vocabulary import Vocabulary
 

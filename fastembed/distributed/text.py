@@ -12,11 +12,12 @@ import numpy as np
 from distributed.protocol import pickle
 
 from fastembed._core.keys import KeyTable, from_arrays
-from fastembed.counts.cells import Indices, running_total
+from fastembed.counts.cells import Indices
 from fastembed.distributed.member import Member
 from fastembed.distributed.shards import Piece, PieceStream, share_out
 from fastembed.distributed.team import Cluster, Team
 from fastembed.runtime.progress import progress_bar
+from fastembed.storage.offsets import running_total
 from fastembed.storage.paths import Path, expand, is_url, name_of
 from fastembed.text.corpus import Corpus
 from fastembed.text.files import Files

@@ -19,7 +19,7 @@ from fastembed._core.short import are_short
 from fastembed._core.terms import RowCounter
 from fastembed.counts.grams import Limits, Units, choose_terms, count_terms
 from fastembed.counts.tables import Table, as_strings
-from fastembed.counts.terms import Cells, as_csr, cells_of
+from fastembed.counts.terms import CsrParts, as_csr, cells_of
 from fastembed.models.analysis import DEFAULT_PATTERN, Analysis
 from fastembed.models.estimator import Estimator
 from fastembed.models.lookup import Reader
@@ -207,7 +207,7 @@ class Counting(Estimator, sklearn_text.CountVectorizer):  # type: ignore[misc]
     def _filled(self, rows: RowCounter | None, dtype: np.dtype) -> Any:
         return None if rows is None else self._matrix(cells_of(rows, dtype), len(self._table()))
 
-    def _matrix(self, cells: Cells, width: int) -> Any:
+    def _matrix(self, cells: CsrParts, width: int) -> Any:
         if self.binary:
             cells[0].fill(1)
         as_array = get_config().get("sparse_interface") == "sparray"

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fastembed._core.copying import Copier, lengthen
 from fastembed.runtime.resources import TRIFLE, spare_memory
+from fastembed.storage.offsets import running_total
 from fastembed.storage.paged import Paged, Scalar
 from fastembed.storage.scratch import scratch_errors, scratch_file
 
@@ -39,7 +40,7 @@ class Spool(Generic[Scalar]):
         self, values: np.ndarray, starts: NDArray[np.int64], ends: NDArray[np.int64], threads: int
     ) -> None:
         """Append each values[start:end], on several threads while that is in memory."""
-        places = np.concatenate([np.zeros(1, np.int64), np.cumsum(ends - starts)])
+        places = running_total(ends - starts)
         width = self._dtype.itemsize
         if not self._fits(width * places[-1]):
             for start, end in zip(starts, ends, strict=True):

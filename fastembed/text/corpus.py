@@ -14,6 +14,7 @@ from fastembed.runtime.checks import optional_whole, whole
 from fastembed.runtime.progress import progress_bar
 from fastembed.runtime.resources import worker_count
 from fastembed.storage.model_file import State
+from fastembed.storage.offsets import running_total
 from fastembed.storage.saved import Saved, keys_state, stored_array, stored_keys
 from fastembed.storage.spool import Spool
 from fastembed.text.reading import Encoded, encode
@@ -97,9 +98,7 @@ class Corpus(Saved):
     @cached_property
     def counts(self) -> NDArray[np.int64]:
         """How often each key of `table` occurs."""
-        counter = Counter(self.encoded.ids, len(self.table), worker_count(self._workers))
-        counter.run()
-        return np.asarray(counter.counts.sum(axis=0))
+        return Counter(self.encoded.ids, len(self.table), worker_count(self._workers)).count()
 
     def vocabulary(self, min_count: int = 1, max_size: int | None = None) -> Vocabulary:
         """The words that occur `min_count` times, by falling count and then first appearance."""
@@ -211,7 +210,7 @@ def _check(encoded: Encoded) -> None:
 
 def _select(encoded: Encoded, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> Encoded:
     """Some documents, just as if only they had been read."""
-    offsets = np.concatenate([np.zeros(1, np.int64), np.cumsum(ends - starts)])
+    offsets = running_total(ends - starts)
     numbers, used = np.full(len(encoded.keys), -1, np.int32), 0
     cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], BATCH))
     with Spool(np.int32) as spool:

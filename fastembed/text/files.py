@@ -32,9 +32,9 @@ def check_codec(encoding: str, errors: str) -> None:
 @dataclass(frozen=True)
 class Files:
     files: list[File]
-    field: str | None
-    encoding: str
-    errors: str
+    field: str | None = None
+    encoding: str = "utf-8"
+    errors: str = "strict"
 
     def __post_init__(self) -> None:
         check_codec(self.encoding, self.errors)

@@ -15,6 +15,7 @@ from fastembed.runtime.checks import flag, positive, real
 from fastembed.runtime.progress import Progress, progress_bar
 from fastembed.runtime.resources import worker_count
 from fastembed.storage.model_file import State
+from fastembed.storage.offsets import running_total
 from fastembed.storage.saved import Saved
 from fastembed.storage.spool import Spool
 from fastembed.text.corpus import Corpus, Deferred, as_corpus
@@ -132,7 +133,7 @@ class PhraseFinder(Saved):
         lasts, offsets = np.ascontiguousarray(spans["last"]), corpus.encoded.offsets
         feed = Feed(Joining(matching, spans).pieces(lasts), None, None)
         keys, ids, _ = encode(feed, threads, Progress())
-        removed = np.concatenate([[0], np.cumsum(lasts - spans["first"])])
+        removed = running_total(lasts - spans["first"])
         offsets = offsets - removed[np.searchsorted(lasts, offsets)]
         # No tokenizer alone gives these tokens, so a model of them must not split raw text.
         joined = Corpus.from_encoded(Encoded(keys, ids, offsets), None, self.workers)

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from fastembed._core.sentences import alphabetic_words
+from fastembed._core.alphabetic import alphabetic_words
 
 
 class _Unaccented(dict[int, int | None]):

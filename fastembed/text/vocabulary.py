@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastembed._core.keys import KeyTable
 from fastembed.storage.model_file import State
+from fastembed.storage.offsets import running_total
 from fastembed.storage.saved import Saved, keys_state, stored_array, stored_keys
 
 Key = str | int
@@ -57,7 +58,7 @@ class Vocabulary(Saved):
             raise TypeError("expected a list of tokens, not one str: pass text.split() or [word]")
         columns = np.fromiter(map(self.table.find, tokens), np.int32)
         known = columns >= 0
-        starts = np.concatenate([[0], np.cumsum(known)])
+        starts = running_total(known)
         cells = np.ones(starts[-1], np.int64), columns[known], starts
         return csr_matrix(cells, shape=(len(columns), len(self)))
 

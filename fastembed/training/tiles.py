@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastembed._core.glove import Deal
-from fastembed.counts.cells import Cells, Indices, running_total
+from fastembed.counts.cells import Cells, Indices
+from fastembed.storage.offsets import running_total
 from fastembed.storage.paged import Paged
 from fastembed.storage.spool import Spool
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastembed.runtime.checks import one_of, whole
+from fastembed.text.printing import printable
 from fastembed.text.vocabulary import Key
 from fastembed.vectors.contents import Contents
 from fastembed.vectors.editing import listed
@@ -40,17 +41,13 @@ def project(
         raise ValueError("there are no words to draw")
     points, caption = _flatten(contents.stack(places, True)[0], method, seed)
     pairs = [(places[a], places[b]) for a, b in zip(ends[::2], ends[1::2], strict=True)]
-    return Scene(list(map(_label, places)), points, pairs, caption)
+    return Scene(list(map(printable, places)), points, pairs, caption)
 
 
 def _key(contents: Contents, word: Key) -> Key:
     """An integer may stand for the key in that row."""
     row = contents.index.find(word)
     return word if row < 0 else contents.index.at([row])[0]
-
-
-def _label(key: Key) -> str:
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(key))
 
 
 def _flatten(vectors: np.ndarray, method: str, seed: int) -> tuple[np.ndarray, str]:

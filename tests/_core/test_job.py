@@ -14,7 +14,7 @@ IDS = np.arange(3 << 20, dtype=np.int32) % 4
 def count(workers, **options):
     job = Counter(IDS, 4, workers)
     result = job.run(**options)
-    assert job.counts.sum(axis=0).tolist() == [len(IDS) // 4] * 4
+    assert job.counts.tolist() == [len(IDS) // 4] * 4
     return result
 
 

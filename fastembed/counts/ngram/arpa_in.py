@@ -12,10 +12,10 @@ from fastembed._core.arpa_in import FAULTS, ROW, Parsing, arrange
 from fastembed._core.keys import KeyTable
 from fastembed._core.ngram_trie import MOST_ORDER, Level, Trie
 from fastembed.counts.ngram.levels import NO_STARTS, NO_VALUES, NO_WORDS
-from fastembed.counts.ngram.lines import whole_lines
 from fastembed.counts.ngram.settings import MARKERS
 from fastembed.storage.paths import Path, name_of
 from fastembed.text.decoding import read_utf8
+from fastembed.text.lines import whole_lines
 
 COUNT = re.compile(rb"ngram\s+([0-9]{1,20})\s*=\s*([0-9]{1,20})")
 MISSING_UNKNOWN = -100  # what KenLM gives <unk> if a file lacks it

@@ -77,7 +77,7 @@ def parts_of(size: int, workers: int) -> int:
     return min(1 + size // SMALLEST_PART, PARTS_PER_WORKER * workers)
 
 
-def cuts_of(size: int, parts: int, by_word: bool) -> NDArray[np.int64]:
+def work_cuts(size: int, parts: int, by_word: bool) -> NDArray[np.int64]:
     """The first words take most work, as they are the most frequent."""
     return (size * np.linspace(0, 1, parts + 1) ** (4 if by_word else 1)).astype(np.int64)
 
@@ -110,5 +110,5 @@ def count_shards(shards: Shards, plan: Plan, rounds: list[Round], progress: Prog
 def count_hubs(shards: Shards, plan: Plan, words: int, workers: int) -> None:
     for hubs in reversed(plan.generations[1:]):
         HubCounting(shards, plan.above, hubs, plan.hub_workers).run()
-    WordCounting(shards, cuts_of(words, parts_of(8 * words, workers), True), workers).count()
+    WordCounting(shards, work_cuts(words, parts_of(8 * words, workers), True), workers).count()
     shards.shelves[COUNTS_SHELF].clear()

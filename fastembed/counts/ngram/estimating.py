@@ -11,10 +11,10 @@ from fastembed._core.ngram_weave import Weaving
 from fastembed.counts.ngram.counting import (
     count_hubs,
     count_shards,
-    cuts_of,
     deal,
     parts_of,
     words_of,
+    work_cuts,
 )
 from fastembed.counts.ngram.levels import NO_STARTS, NO_VALUES, NO_WORDS, starts_type
 from fastembed.counts.ngram.room import Room, shedding
@@ -86,7 +86,7 @@ def _weave(
         words, probabilities = room.array(size, np.int32), room.array(size, np.float32)
         routes = room.array(size if length < len(sizes) else 0, np.uint32)
         children = words, probabilities, routes
-        cuts = cuts_of(len(parents), parts_of(size, workers), length == 2)
+        cuts = work_cuts(len(parents), parts_of(size, workers), length == 2)
         report = progress.part(80 + 20 * (length - 1) / len(sizes), 20 / len(sizes))
         Weaving(shards, length, parents, starts, children, childless, cuts, workers).weave(report)
         shards.shelves[HUB_SHELF + length].clear()

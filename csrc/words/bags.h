@@ -10,6 +10,7 @@
 #include "words/passage.h"
 
 #define BAGS_AHEAD 2 /* words between fetching a bag's rows and reading them */
+#define FETCHED_AT_ONCE 4
 
 typedef struct {
     float *mean, *start;
@@ -22,6 +23,7 @@ typedef struct {
 typedef struct {
     bag **ring, **spare;
     int mask, spares, left, entered, end;
+    const int32_t *due, *due_end; /* n-grams of a coming word that are not yet fetched */
 } bags;
 
 static bags open_bags(const fe_word_plan *plan, fe_arena *arena) {
@@ -39,14 +41,24 @@ static bags open_bags(const fe_word_plan *plan, fe_arena *arena) {
 
 FE_INLINE bag *bag_at(const bags *all, int position) { return all->ring[position & all->mask]; }
 
-/* n whole vectors of the mean from float k on; or with `rest`, that many floats. */
-FE_INLINE void mean_columns(const fe_word_plan *plan, bag *b, ptrdiff_t k, int n, int rest) {
+/* Vector c of a strip of n, in a row with no padding: the strip ends after `room` floats, or later. */
+FE_INLINE int is_whole(int c, int n, int room) { return c < n - 1 || room >= n * LANES; }
+
+FE_INLINE vec load_part(const float *x, int c, int n, int room) {
+    return is_whole(c, n, room) ? vload(x + c * LANES) : vload_first(x + c * LANES, room - c * LANES);
+}
+
+FE_INLINE int in_whole_vectors(int size) { return (size + LANES - 1) / LANES * LANES; }
+
+/* n vectors of the mean, from float k on. */
+FE_INLINE void mean_columns(const fe_word_plan *plan, bag *b, ptrdiff_t k, int n) {
     vec sum[8];
+    int room = plan->size - (int)k;
     const float *x = table_row(plan->wholes, b->word, plan->size) + k;
-    FE_UNROLL for (int c = 0; c < n; c++) sum[c] = rest ? vload_first(x, rest) : vload(x + c * LANES);
+    FE_UNROLL for (int c = 0; c < n; c++) sum[c] = load_part(x, c, n, room);
     for (int64_t j = plan->ngrams_of.starts[b->word]; j < plan->ngrams_of.starts[b->word + 1]; j++) {
         x = from(table_row(plan->ngrams, plan->ngrams_of.numbers[j], plan->size), k);
-        FE_UNROLL for (int c = 0; c < n; c++) sum[c] = vadd(sum[c], rest ? vload_first(x, rest) : vload(x + c * LANES));
+        FE_UNROLL for (int c = 0; c < n; c++) sum[c] = vadd(sum[c], load_part(x, c, n, room));
     }
     FE_UNROLL for (int c = 0; c < n; c++) {
         vec mean = vmul(sum[c], vset(1 / b->parts));
@@ -56,12 +68,10 @@ FE_INLINE void mean_columns(const fe_word_plan *plan, bag *b, ptrdiff_t k, int n
 }
 
 static void fill_bag(const fe_word_plan *plan, bag *b) {
-    int rest = plan->size % LANES, whole = plan->size - rest;
     b->parts = (float)(1 + plan->ngrams_of.starts[b->word + 1] - plan->ngrams_of.starts[b->word]);
-#define MEAN(k, n) mean_columns(plan, b, k, n, 0)
-    IN_STRIPS(whole, 7, MEAN);
+#define MEAN(k, n) mean_columns(plan, b, k, n)
+    IN_STRIPS(in_whole_vectors(plan->size), 7, MEAN);
 #undef MEAN
-    if (rest) mean_columns(plan, b, whole, 1, rest);
 }
 
 /* Runs CALL(row, lock) on each distinct row of a bag. If an n-gram that a word repeats moved once
@@ -77,13 +87,27 @@ static void fill_bag(const fe_word_plan *plan, bag *b) {
         } \
     } while (0)
 
+FE_INLINE void move_part(float *x, const vec *change, float lock, int n, int room) {
+    FE_UNROLL for (int c = 0; c < n; c++) {
+        vec moved = vfma(change[c], vset(lock), load_part(x, c, n, room));
+        if (is_whole(c, n, room)) vstore(x + c * LANES, moved);
+        else vstore_first(x + c * LANES, moved, room - c * LANES);
+    }
+}
+
+FE_INLINE void move_columns(const fe_word_plan *restrict plan, const bag *b, ptrdiff_t k, int n) {
+    vec change[8];
+    uint32_t word = b->word;
+    FE_UNROLL for (int c = 0; c < n; c++) change[c] = vsub(vload(b->mean + k + c * LANES), vload(b->start + k + c * LANES));
+#define MOVE(row, lock) move_part(from(row, k), change, lock, n, plan->size - (int)k)
+    EACH_PART(plan, word, MOVE);
+#undef MOVE
+}
+
 /* Passes on what the mean has learned. The bag must be filled again before its next use. */
-static void empty_bag(const fe_word_plan *restrict plan, bag *b) {
-    float *change = b->start;
-    int size = plan->size;
-    for (int k = 0; k < size; k += LANES) vstore(change + k, vsub(vload(b->mean + k), vload(change + k)));
-#define MOVE(row, lock) add_row(row, change, lock, size)
-    EACH_PART(plan, b->word, MOVE);
+static void empty_bag(const fe_word_plan *restrict plan, const bag *b) {
+#define MOVE(k, n) move_columns(plan, b, k, n)
+    IN_STRIPS(in_whole_vectors(plan->size), 7, MOVE);
 #undef MOVE
 }
 
@@ -101,6 +125,14 @@ FE_COLD void shrink_bag(const fe_word_plan *plan, const bags *all, const float *
     }
 }
 
+FE_INLINE void claim_part(const float *row, int size) { claim_row(row, size), fe_prefetch_write(row + size - 1); }
+
+/* A few at a time between other work, as a burst would stall. */
+static void fetch_ngrams(const fe_word_plan *restrict plan, bags *all, ptrdiff_t most) {
+    const int32_t *due = all->due, *end = all->due += FE_MIN(most, all->due_end - due);
+    for (; due < end; due++) claim_part(table_row(plan->ngrams, *due, plan->size), plan->size);
+}
+
 static void enter_bag(const fe_word_plan *plan, bags *all, const uint32_t *words) {
     int p = all->entered++, same = all->left;
     if (p + 3 * BAGS_AHEAD < all->end) fe_prefetch(plan->ngrams_of.starts + words[p + 3 * BAGS_AHEAD]);
@@ -108,19 +140,25 @@ static void enter_bag(const fe_word_plan *plan, bags *all, const uint32_t *words
         const int32_t *numbers = plan->ngrams_of.numbers + plan->ngrams_of.starts[words[p + 2 * BAGS_AHEAD]];
         fe_prefetch(numbers), fe_prefetch((const char *)numbers + FE_LINE);
     }
-#define CLAIM(row, lock) (claim_row(row, plan->size), fe_prefetch_write(row + plan->size - 1))
-    if (p + BAGS_AHEAD < all->end) EACH_PART(plan, words[p + BAGS_AHEAD], CLAIM);
-#undef CLAIM
+    fetch_ngrams(plan, all, PTRDIFF_MAX);
+    if (p + BAGS_AHEAD < all->end) {
+        uint32_t word = words[p + BAGS_AHEAD];
+        claim_part(table_row(plan->wholes, word, plan->size), plan->size);
+        all->due = plan->ngrams_of.numbers + plan->ngrams_of.starts[word];
+        all->due_end = plan->ngrams_of.numbers + plan->ngrams_of.starts[word + 1];
+    }
 
     while (words[same] != words[p]) same++;
     bag *b = same < p ? bag_at(all, same) : all->spare[--all->spares];
     all->ring[p & all->mask] = b;
     b->word = words[p];
     if (!b->users++) fill_bag(plan, b);
+    fetch_ngrams(plan, all, FETCHED_AT_ONCE);
 }
 
 static void leave_bag(const fe_word_plan *plan, bags *all) {
     bag *b = bag_at(all, all->left++);
+    fetch_ngrams(plan, all, FETCHED_AT_ONCE);
     empty_bag(plan, b);
     if (--b->users) fill_bag(plan, b);
     else all->spare[all->spares++] = b;

@@ -79,6 +79,7 @@ FE_INLINE void skip_gram(const fe_word_plan *plan, worker *w, const outputs *out
             for (int j = 0; j < 2; j++)
                 shrink_inputs(plan, w, s->b.x + j, s->locks + j, 1, rein_in(plan->stride, w->learn.runaway, 2, s->b.x[j], out));
         take_skip_gram(plan, w);
+        if (plan->wholes.rows) fetch_ngrams(w->shared, w->from.bags, FETCHED_AT_ONCE);
     }
 }
 
@@ -154,6 +155,7 @@ FE_INLINE void cbow(const fe_word_plan *plan, worker *w, const outputs *out, con
     int frozen = w->learn.frozen;
     s->b.out = out, s->b.ahead = ahead;
     gather(plan, s, frozen);
+    if (plan->wholes.rows) fetch_ngrams(w->shared, w->from.bags, FETCHED_AT_ONCE);
     if (score(&w->learn, 1, &s->b, ALL_LANES, rate, !frozen) || frozen) s->ready = 1;
     else shrink_inputs(plan, w, s->in.rows, s->in.locks, s->in.count, rein_in(plan->stride, w->learn.runaway, 1, s->b.x[0], out));
     take_cbow(plan, w);

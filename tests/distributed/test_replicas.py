@@ -117,7 +117,8 @@ def test_only_rows_that_changed_are_sent(client, text, caplog):
     words = fe.Corpus(text).vocabulary().keys + [f"unused{number}" for number in range(200_000)]
     words = fe.Vocabulary(words, [1] * len(words))
     fd.word2vec(text, client, vocabulary=words, hs=1, negative=0, rounds=1, **SMALL)
-    workers, rounds, sent = caplog.records[-1].args
+    ours = [record for record in caplog.records if record.name.startswith("fastembed.distributed")]
+    workers, rounds, sent = ours[-1].args
     assert (workers, rounds) == (3, 1)
     assert 2000 * 24 * 2 < sent < 2 * 2 * 2100 * (24 * 2 + 4)
 

@@ -173,15 +173,17 @@ class WordRun(Run):
         if not corpus.n_tokens:
             raise ValueError(f"the corpus gave no tokens for epoch {number + 1}")
         size, read = self._chunk_size(corpus.n_tokens), 0 if part else corpus.n_tokens
-        purpose = f"epoch {stream}" if stream else "epoch"
-        random = self._model._random(settings, purpose, len(self._model.history))
-        order = random.permutation(-(-corpus.n_tokens // size))
+        if not part:  # the parts share one order, even with no seed
+            purpose = f"epoch {stream}" if stream else "epoch"
+            random = self._model._random(settings, purpose, len(self._model.history))
+            chunks = -(-corpus.n_tokens // size)
+            self._drawn = random.permutation(chunks), int(random.integers(2**63))
+        order, seed = self._drawn
         order = order[len(order) * part // parts : len(order) * (part + 1) // parts]
         if not len(order):
             return [0, 0, 0, 0, 0, read]
         rates = self._rate(number + part / parts), self._rate(number + (part + 1) / parts)
         workers = min(worker_count(settings.workers), len(order) // CHUNKS_PER_THREAD)
-        seed = int(random.integers(2**63))
         job = WordEpoch(self._form, len(self._words), order, size, *rates, seed, workers)
         job.use_text(corpus.encoded.ids, corpus.encoded.offsets, self._look_up(corpus)[1])
         self._use_inputs(job)

@@ -72,6 +72,21 @@ def test_every_token_is_trained_once_an_epoch(client, text):
     assert model.get_latest_training_loss() == pytest.approx(200_000 * sum(model.history))
 
 
+@pytest.mark.parametrize("seed", [1, None])
+def test_the_rounds_of_an_epoch_miss_no_text(client, tmp_path, seed):
+    """Each word occurs in one place. Under a tree, its vector moves if that place is trained."""
+    path = tmp_path / "once.txt"
+    np.savetxt(path, np.arange(150_000).reshape(-1, 50), "%d")
+
+    class Start(fe.CallbackAny2Vec):
+        def on_train_begin(self, model):
+            self.vectors = model.wv.vectors.copy()
+
+    start, options = Start(), {"vector_size": 8, "hs": 1, "negative": 0, "min_count": 1}
+    model = fd.word2vec(path, client, epochs=1, seed=seed, callbacks=[start], **options)
+    assert (model.wv.vectors != start.vectors).any(axis=1).mean() > 0.99
+
+
 @pytest.mark.parametrize(
     "options",
     [

@@ -35,7 +35,7 @@ def test_an_epoch_has_every_cell_once(client, words, options):
             model.word_vectors[:] = np.random.default_rng(0).normal(size=model.word_vectors.shape)
             model.context_vectors[:] *= 10
 
-    model = fd.glove(counts, client, vector_size=5, epochs=2, callbacks=[Freeze()])
+    model = fd.glove(counts, client, vector_size=5, epochs=2, seed=None, callbacks=[Freeze()])
     assert model.history == pytest.approx([exact_cost(model)] * 2, rel=2e-5)
 
 

@@ -71,9 +71,9 @@ QUERIES = {
 
 
 def unfitted(name, path, topics, threads):
-    """And a tenth of the documents, held out."""
+    """And a tenth of the documents held out, or fewer: tomotopy takes minutes for thousands."""
     documents = list(filter(None, fe.Corpus(some_texts_in(path), tokenize="words")))
-    cut = len(documents) // 10
+    cut = min(200, len(documents) // 10)
     return TOOLS[name](documents[cut:], topics, threads), documents[:cut]
 
 

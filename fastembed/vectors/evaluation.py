@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Iterator
 from itertools import chain, compress, count
 from typing import Any
+from unicodedata import is_normalized, normalize
 
 import numpy as np
 
@@ -28,11 +29,17 @@ class Words:
     """The most frequent keys, spelled as a test set is matched against them."""
 
     def __init__(self, contents: Contents, limit: int | None, case_insensitive: bool) -> None:
-        self.spell = str.upper if case_insensitive else str
+        self._case = str.upper if case_insensitive else str
         limit = optional_whole("restrict_vocab", limit, 1)
         self.vectors = contents.borrow()[:limit]
-        self.spellings = list(map(self.spell, map(str, contents.index.first(limit))))
+        self.spellings = list(map(self._case, map(str, contents.index.first(limit))))
+        if not is_normalized("NFC", " ".join(self.spellings)):
+            self.spellings = list(map(self.spell, self.spellings))
         self.rows: dict[str, int] = {}
+
+    def spell(self, text: str) -> str:
+        """Composed and decomposed letters look alike, and so must match."""
+        return normalize("NFC", self._case(text))
 
     def look_up(self, words: Iterable[str]) -> None:
         """Put in `rows` the first row of each of these that has one."""

@@ -1,4 +1,5 @@
 import io
+import unicodedata
 
 import numpy as np
 import pytest
@@ -143,3 +144,15 @@ def test_evaluations_log_their_scores(wv, caplog):
     wv.evaluate_word_analogies(io.StringIO(": pets\nking king queen cat\n"))
     assert "Spearman 1.0000, 25.0%" in caplog.text
     assert "pets: 1 of 1 right" in caplog.text
+
+
+@pytest.mark.parametrize(("of_keys", "of_file"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_a_test_set_matches_keys_however_their_letters_are_composed(tmp_path, of_keys, of_file):
+    keys = unicodedata.normalize(of_keys, "café 은행 río a").split()
+    wv = fe.KeyedVectors.from_arrays(keys, [[1, 0], [1, 1], [0, 1], [-1, 2]])
+    texts = {"pairs": "café\t은행\t3\ncafé\trío\t2\ncafé\ta\t1\n", "fours": ": s\ncafé 은행 río a"}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(unicodedata.normalize(of_file, text), "utf-8")
+    _, spearman, unknown = wv.evaluate_word_pairs(tmp_path / "pairs")
+    assert (spearman[0], unknown) == (pytest.approx(1), 0)
+    assert wv.evaluate_word_analogies(tmp_path / "fours")[0] == 1

@@ -129,8 +129,9 @@ FE_INLINE void claim_part(const float *row, int size) { claim_row(row, size), fe
 
 /* A few at a time between other work, as a burst would stall. */
 static void fetch_ngrams(const fe_word_plan *restrict plan, bags *all, ptrdiff_t most) {
-    const int32_t *due = all->due, *end = all->due += FE_MIN(most, all->due_end - due);
-    for (; due < end; due++) claim_part(table_row(plan->ngrams, *due, plan->size), plan->size);
+    const int32_t *due = all->due;
+    for (; most && due != all->due_end; most--) claim_part(table_row(plan->ngrams, *due++, plan->size), plan->size);
+    all->due = due;
 }
 
 static void enter_bag(const fe_word_plan *plan, bags *all, const uint32_t *words) {

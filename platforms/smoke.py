@@ -23,6 +23,8 @@ def use_fastembed():
 
     random = np.random.default_rng(0)
     ids = random.integers(WORDS, size=(8000, 20)) + WORDS * random.integers(TOPICS, size=(8000, 1))
+    # GloVe learns only from pairs that occur, so words of different topics must meet now and then.
+    ids[:, ::10] = random.integers(TOPICS * WORDS, size=(8000, 2))
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(text := Path(folder, "text.txt"), ids, "%d")
         for model in (fe.Word2Vec(text, sg=1, sample=0, workers=2), fe.GloVe(text, workers=2)):

@@ -54,9 +54,14 @@ FUZZ_SECONDS ?= 180
 sanitized-build: $(VENV)/.test $(VENV)/.platforms
 	CC="$(CLANG)" CFLAGS="$(SANITIZERS)" $(call build_apart,sanitize)
 
+SANITIZED_TESTS = $(SANITIZED) $(PYTEST_APART) --capture=sys -m "not (corpus or native)" $(ARGS) \
+	$(addprefix "$(CURDIR)"/,$(TESTS))
+
+# The tests that fork get a process to themselves: after other tests, a sanitized child can hang.
+# Status 5 means that TESTS has none of them.
 sanitize: sanitized-build
-	$(SANITIZED) $(PYTEST_APART) --capture=sys -m "not (corpus or native)" $(PARALLEL) $(ARGS) \
-		$(addprefix "$(CURDIR)"/,$(TESTS))
+	$(SANITIZED_TESTS) $(PARALLEL) -k "not forked_child"
+	$(SANITIZED_TESTS) -k forked_child || test $$? = 5
 
 fuzz: sanitized-build
 	$(SANITIZED) -m fuzz $(FUZZ_SECONDS) $(TARGETS)

@@ -52,6 +52,7 @@ def test_what_the_process_holds_counts_against_its_group(cgroups, tmp_path, monk
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports what is taken")
+@pytest.mark.native
 @pytest.mark.parametrize("limit", ["RLIMIT_DATA", "RLIMIT_AS"])
 def test_spare_memory_is_what_can_be_allocated(python, limit):
     script = f"""

@@ -80,7 +80,8 @@ test-arm: $(VENV)/.platforms build/arm/python
 	$(call inside,arm) FASTEMBED_EXPECTED_ISA=neon ../python $(PYTEST_APART) $(KERNEL_TESTS)
 
 test-no-avx: $(VENV)/.test
-	FASTEMBED_EXPECTED_ISA=portable qemu-x86_64 -cpu Nehalem $(BIN)/python -m pytest $(KERNEL_TESTS)
+	env -u OPENBLAS_CORETYPE FASTEMBED_EXPECTED_ISA=portable qemu-x86_64 -cpu Nehalem \
+		$(BIN)/python -m pytest $(KERNEL_TESTS)
 
 # The wheel is built from the sdist, which shows that the sdist is whole.
 dist: $(VENV)/.platforms

@@ -47,6 +47,8 @@ FOUND = [
     ("CentroidVectorizer", "component", filled(3e38)),
     ("LSA", "idf_", filled(1e308)),
     ("LSA", "by_word", filled(np.nan)),
+    ("LDA", "alpha", filled(1e308)),
+    ("LDA", "alpha", filled(5e-324)),
     ("LDA", "by_word", filled(0)),
     ("LDA", "by_word", filled(np.nan)),
 ]

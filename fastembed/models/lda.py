@@ -130,8 +130,14 @@ class LDA(TopicModel):
         used, words = _renumbered(counts.indices, len(by_word))
         rows = zeros(len(used), topic_stride(topics))
         np.divide(by_word[used], self._topic_scales(), out=rows[:, :topics])
-        if not ((rows[:, :topics] > 0).all() and alpha.shape == (topics,) and (alpha > 0).all()):
-            raise ValueError("components_ and doc_topic_prior_ must be above 0 for every topic")
+        usable = (
+            alpha.shape == (topics,) and LEAST_PRIOR <= alpha.min() <= alpha.max() <= MOST_PRIOR
+        )
+        if not (usable and (rows[:, :topics] > 0).all()):
+            raise ValueError(
+                "for every topic, components_ must be above 0, and doc_topic_prior_ from "
+                f"{LEAST_PRIOR:g} to {MOST_PRIOR:g}"
+            )
         seen = np.asarray(counts.data if unseen is None else counts.data - unseen, np.float32)
         cells = counts.indptr.astype(np.int64), words, seen
         rest = None if unseen is None else unseen.astype(np.float32)

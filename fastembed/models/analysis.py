@@ -106,7 +106,7 @@ class Analysis:
         """All that the splitter needs to see of a few short texts."""
         if self.tokenizer is None:
             return b"".join(self.feed(texts).pieces)
-        return self.tokenizer.prepare(next(Lines(texts, self._as_text, PIECE)))
+        return self.tokenizer.prepare(b"".join(Lines(texts, self._as_text, PIECE)))
 
     def of_corpus(self, corpus: Corpus) -> Units:
         """Tokens that are split already: each is lower-cased and stripped of accents, if asked."""

@@ -279,3 +279,10 @@ def test_a_wrong_argument_is_refused_by_name(name):
 def test_an_argument_without_effect_is_named(arguments, unused):
     with pytest.warns(UserWarning, match=f"The parameter '{unused}' will not be used"):
         fe.CountVectorizer(**arguments).fit(DOCUMENTS)
+
+
+def test_a_few_short_texts_keep_their_rows_however_they_are_cut_into_pieces(monkeypatch):
+    monkeypatch.setattr("fastembed.models.analysis.PIECE", 8)
+    texts = ["the first text is long", "so is the second", "third"]
+    model = fe.CountVectorizer().fit(texts)
+    assert model.transform(texts).sum(axis=1).ravel().tolist() == [[5, 4, 1]]

@@ -331,8 +331,16 @@ def test_quality_is_gensims_on_real_text(wiki, shared, sg, hs):
         "vector_size": 48,
         "epochs": 3,
     }
+
+    def quality(kind, source, **options):
+        """A mean for CBOW, which one seed moves by as much as the margin."""
+        models = (kind(source, seed=seed, **settings, **options) for seed in range(1, 4 - 2 * sg))
+        pairs = shared / "eval" / "men3000.tsv"
+        return np.mean([model.wv.evaluate_word_pairs(pairs)[1][0] for model in models])
+
+    # With one worker, gensim's result repeats.
     ours, theirs = (
-        model.wv.evaluate_word_pairs(shared / "eval" / "men3000.tsv")[1][0]
-        for model in (fe.Word2Vec(text, **settings), gensim.models.Word2Vec(list(text), **settings))
+        quality(fe.Word2Vec, text),
+        quality(gensim.models.Word2Vec, list(text), workers=1),
     )
     assert ours > theirs - 0.03 > 0.2

@@ -11,7 +11,7 @@ from fastembed._core.keys cimport FE_INTEGER
 from fastembed._core.ngram_trie cimport FE_MOST_ORDER, Trie, fe_level, fe_node, fe_prefetch, fe_start
 
 cdef enum:
-    LINES = 1 << 13
+    LINES = 2048  # n-grams; few, so that the text of two jobs fits beside a model that has spilled
     CHUNKS_PER_WORKER = 8
     SHORT = 16  # bytes that are copied at once
     AHEAD = 8
